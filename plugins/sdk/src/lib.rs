@@ -29,7 +29,7 @@ pub use host::{
     Change, Completion, EarlierFinding, EarlierPart, File, Finding, Hunk, Kind, Mark, Part,
     Priority, Program, Question, Reply, Request, Status, Usage,
 };
-pub use lines::{Line, Lines};
+pub use lines::{Line, Lines, is_binary};
 pub use manifest::Manifest;
 
 use schemars::JsonSchema;

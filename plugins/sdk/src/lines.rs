@@ -56,6 +56,11 @@ impl Iterator for Lines {
     }
 }
 
+/// Whether git would call this content binary.
+pub fn is_binary(content: &[u8]) -> bool {
+    memchr::memchr(0, &content[..content.len().min(BINARY_SNIFF_BYTES)]).is_some()
+}
+
 impl File {
     /// The bytes of a regular file, unless git would call it binary.
     pub fn read_text(&self) -> Result<Option<Vec<u8>>> {
@@ -63,18 +68,21 @@ impl File {
             return Ok(None);
         }
         let content = self.read()?;
-        let start = &content[..content.len().min(BINARY_SNIFF_BYTES)];
-        Ok(memchr::memchr(0, start).is_none().then_some(content))
+        Ok((!is_binary(&content)).then_some(content))
     }
 }
 
 impl Change {
-    /// The numbers of the lines that this change adds or rewrites, in order.
+    /// The numbers of the lines that this change adds or rewrites, in order. If either side is
+    /// binary, git has no lines to compare, and all of them count.
     pub fn added_ranges(&self) -> Vec<Range<u32>> {
-        if self.status() == Status::Added {
+        let added = self.status() == Status::Added;
+        let hunks = if added { Vec::new() } else { self.hunks(0) };
+        let id = |file: Option<File>| file.map(|file| file.id());
+        if added || (hunks.is_empty() && id(self.before()) != id(self.after())) {
             return std::iter::once(1..u32::MAX).collect();
         }
-        let hunks = self.hunks(0).into_iter().filter(|hunk| hunk.new_lines > 0);
+        let hunks = hunks.into_iter().filter(|hunk| hunk.new_lines > 0);
         hunks.map(|hunk| hunk.new_start..hunk.new_start + hunk.new_lines).collect()
     }
 

@@ -1,0 +1,38 @@
+//! What the built-in gates that read files share.
+
+mod content;
+mod excuse;
+mod name;
+pub mod scan;
+mod text;
+pub mod tokens;
+
+pub use content::{BOM, decode, read, read_text};
+pub use excuse::{Excuse, excuses};
+pub use name::Name;
+pub use text::{LineIndex, Text};
+pub use tokens::quote;
+
+/// Declares a gate's rules. As the items of a `disable` setting they make a closed list in the
+/// schema, so a misspelt one is refused.
+#[macro_export]
+macro_rules! rules {
+    ($(#[$doc:meta])* $visibility:vis enum $rules:ident { $($rule:ident = $name:literal,)+ }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+        #[schemars(inline)]
+        #[allow(missing_docs, reason = "documented variants would not make a plain list")]
+        $visibility enum $rules {
+            $(#[serde(rename = $name)] $rule,)+
+        }
+
+        impl $rules {
+            /// The name that findings, `disable` and comments use.
+            $visibility fn name(self) -> &'static str {
+                match self {
+                    $(Self::$rule => $name,)+
+                }
+            }
+        }
+    };
+}

@@ -1,0 +1,142 @@
+//! The `hygiene` gate.
+
+mod content;
+mod links;
+mod names;
+mod shebang;
+#[cfg(test)]
+mod tests;
+
+use common::{Name, Text};
+use gauntlet_sdk::{
+    Change, File, Finding, Gate, Kind, Manifest, Request, Result, Status, export, is_binary,
+    manifest,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use names::Clashes;
+
+/// Files that a package manager writes, at whatever size it takes.
+const LOCK_FILES: &str =
+    "*.lock *.lockb *-lock.json *-lock.yaml *.lock.json npm-shrinkwrap.json go.sum";
+
+common::rules! {
+    enum Rule {
+        ConflictMarker = "conflict-marker",
+        TrailingWhitespace = "trailing-whitespace",
+        FinalNewline = "final-newline",
+        MixedLineEndings = "mixed-line-endings",
+        ByteOrderMark = "byte-order-mark",
+        LargeFile = "large-file",
+        CaseConflict = "case-conflict",
+        WindowsName = "windows-name",
+        BrokenSymlink = "broken-symlink",
+        ShebangNotExecutable = "shebang-not-executable",
+        ExecutableWithoutShebang = "executable-without-shebang",
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    /// The rules to turn off.
+    #[serde(default)]
+    disable: Vec<Rule>,
+    /// The size, in KiB, past which a file is large.
+    #[serde(default = "default_max_file_kb")]
+    max_file_kb: u32,
+}
+
+fn default_max_file_kb() -> u32 {
+    500
+}
+
+/// A file that the change leaves in the snapshot.
+struct Subject<'a> {
+    request: &'a Request,
+    settings: &'a Settings,
+    change: &'a Change,
+    file: File,
+    path: String,
+}
+
+impl Subject<'_> {
+    fn checks(&self, rule: Rule) -> bool {
+        !self.settings.disable.contains(&rule)
+    }
+
+    /// Whether its name fits one of `patterns`.
+    fn is_any(&self, patterns: &str) -> bool {
+        Name::of(&self.path).is_any(patterns)
+    }
+
+    /// Reports the file as a whole.
+    fn report(&self, rule: Rule, message: &str) -> Option<Finding> {
+        self.checks(rule).then(|| self.change.report(None, rule.name(), message))
+    }
+
+    /// Whether it was already a text file with this fault.
+    fn already(&self, faulty: impl FnOnce(&File, &[u8]) -> bool) -> bool {
+        let Some(old) = self.change.before() else { return false };
+        old.read_text().ok().flatten().is_some_and(|content| faulty(&old, &content))
+    }
+
+    fn check_size(&self) {
+        let limit = self.settings.max_file_kb;
+        let is_large = |file: &File| file.size() > u64::from(limit) << 10;
+        if is_large(&self.file)
+            && !self.change.before().is_some_and(|old| is_large(&old))
+            && !self.is_any(LOCK_FILES)
+        {
+            let size = self.file.size().div_ceil(1 << 10);
+            let message = format!("is {size} KiB, over the limit of {limit} KiB");
+            if let Some(finding) = self.report(Rule::LargeFile, &message) {
+                finding.set_advice("Have git ignore it, or store it with Git LFS.");
+            }
+        }
+    }
+
+    fn check_content(&self) -> Result {
+        if let Some(content) = common::read(self.request, &self.file)?
+            && !is_binary(&content)
+        {
+            let text = Text::new(self.change, &content);
+            content::check(self, &text);
+            shebang::check(self, &text);
+        }
+        Ok(())
+    }
+}
+
+struct Hygiene;
+
+impl Gate for Hygiene {
+    type Settings = Settings;
+
+    fn manifest() -> Manifest {
+        manifest!().per_file()
+    }
+
+    fn run(request: &Request, settings: Settings) -> Result {
+        let mut clashes = Clashes::default();
+        for change in &request.changes() {
+            let Some(file) = change.after() else { continue };
+            let subject = Subject { request, settings: &settings, change, path: file.path(), file };
+            if change.status() != Status::Modified {
+                names::check(&subject, &mut clashes);
+            }
+            match subject.file.kind() {
+                Kind::Regular | Kind::Large => {
+                    subject.check_size();
+                    subject.check_content()?;
+                }
+                Kind::Symlink => links::check(&subject)?,
+                Kind::Submodule => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+export!(Hygiene);

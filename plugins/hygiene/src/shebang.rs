@@ -1,0 +1,49 @@
+//! A script's first line against its executable bit.
+
+use common::{BOM, Name, Text};
+use gauntlet_sdk::File;
+
+use crate::{Rule, Subject};
+
+/// Files that are built into a script or handed to a runner, so a shebang needs no executable bit.
+const NOT_RUN_DIRECTLY: &str = "*.in *.j2 *.jinja *.jinja2 *.erb *.tmpl *.tpl *-tpl *.template \
+    *.sample *.example *.ts *.mts *.cts *.tsx *.bats *.ps1";
+/// Files that Windows runs without a shebang.
+const RUN_BY_WINDOWS: &str = "*.bat *.cmd *.ps1";
+/// Files that more likely lack their shebang than have the bit by mistake.
+const SCRIPTS: &str = "*.sh *.bash *.zsh *.fish *.py *.rb *.pl *.php *.js *.mjs *.cjs *.lua";
+
+fn mismatch(file: &File, content: &[u8]) -> Option<Rule> {
+    let interpreter = content.strip_prefix(BOM).unwrap_or(content).strip_prefix(b"#!");
+    match (file.executable(), interpreter.map(<[u8]>::trim_ascii_start)) {
+        (false, Some([b'/', ..])) => Some(Rule::ShebangNotExecutable),
+        // `#![` opens a Rust attribute.
+        (true, None | Some([b'[', ..])) => Some(Rule::ExecutableWithoutShebang),
+        _ => None,
+    }
+}
+
+pub fn check(subject: &Subject, text: &Text) {
+    let Some(rule) = mismatch(&subject.file, text.content) else { return };
+    let has_shebang = rule == Rule::ShebangNotExecutable;
+    let (exempt, message) = if has_shebang {
+        (NOT_RUN_DIRECTLY, "has a shebang but is not executable")
+    } else {
+        (RUN_BY_WINDOWS, "is executable but has no shebang")
+    };
+    // Nothing can go above a shebang, so its excuse may go below.
+    if !subject.checks(rule)
+        || subject.is_any(exempt)
+        || text.is_excused(2, rule.name())
+        || subject.already(|old, content| mismatch(old, content) == Some(rule))
+    {
+        return;
+    }
+    let finding = subject.change.report(Some(1), rule.name(), message);
+    let name = Name::of(&subject.path);
+    if has_shebang || !(name.extension().is_empty() || name.is_any(SCRIPTS)) {
+        finding.suggest_executable(has_shebang);
+    } else {
+        finding.set_advice("Add a shebang, or clear the bit with `chmod -x`.");
+    }
+}

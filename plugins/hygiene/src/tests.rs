@@ -1,0 +1,169 @@
+use gauntlet_sdk::Kind;
+use gauntlet_sdk::testing::{Entry, Scenario};
+
+use crate::Hygiene;
+
+const CONFLICT: &str = "<<<<<<< HEAD\nx\n=======\ny\n>>>>>>> theirs\n";
+
+fn found(scenario: Scenario) -> Vec<String> {
+    scenario.run::<Hygiene>().summary()
+}
+
+fn executable(content: &str) -> Entry {
+    Entry { executable: true, ..content.into() }
+}
+
+fn entry(kind: Kind, content: &str) -> Entry {
+    Entry { kind, ..content.into() }
+}
+
+#[test]
+fn new_files_are_reported_and_mended() {
+    for (path, content, findings, mended) in [
+        ("a", "a \nb\t\r", &["a:1 trailing-whitespace"][..], "a\nb\t\r"),
+        ("a", "a \t\r\nb\r\n", &["a:1 trailing-whitespace"], "a\r\nb\r\n"),
+        ("a", "a\nb ", &["a:2 trailing-whitespace", "a:2 final-newline"], "a\nb\n"),
+        ("a", "a\n  ", &["a:2 trailing-whitespace"], "a\n"),
+        ("a", "a\\ \n", &["a:1 trailing-whitespace"], "a\\ \n"),
+        ("a", "a\r\nb", &["a:2 final-newline"], "a\r\nb\r\n"),
+        ("a", "a\nb \r\nc\n", &["a:2 trailing-whitespace", "a:2 mixed-line-endings"], "a\nb\nc\n"),
+        ("a", "a\r\nb\nc\r\n", &["a:2 mixed-line-endings"], "a\r\nb\r\nc\r\n"),
+        ("a", "\u{feff}a\n", &["a:1 byte-order-mark"], "a\n"),
+        (
+            "a.md",
+            "a \n  \n",
+            &["a.md:1 trailing-whitespace", "a.md:2 trailing-whitespace"],
+            "a\n\n",
+        ),
+        ("a", CONFLICT, &["a:1 conflict-marker"], CONFLICT),
+        ("a", "a\n>>>>>>> b\n", &["a:2 conflict-marker"], "a\n>>>>>>> b\n"),
+    ] {
+        let outcome = Scenario::default().added(path, content).run::<Hygiene>();
+        assert_eq!(outcome.summary(), findings, "{content:?}");
+        assert_eq!(outcome.fixed(path), mended);
+    }
+}
+
+#[test]
+fn what_real_projects_hold_is_fine() {
+    for (path, content) in [
+        ("empty", ""),
+        ("crlf.txt", "a\r\nb\r\n"),
+        ("binary", "\0 \n<<<<<<< a"),
+        ("README.md", "a hard  \nbreak\n"),
+        ("doc.rst", "Install\n=======\n\nDetails\n<<<<<<<\n\nMore text\n>>>>>>>>>\n"),
+        ("prompt.txt", "<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n"),
+        ("fix.patch", "@@ -1 +1 @@\n \n+a \r\n"),
+        ("app.min.js", "a()"),
+        ("Setup.ps1", "\u{feff}a\r\n"),
+        ("lib.rs", "#![no_std]\n"),
+        ("cli.ts", "#!/usr/bin/env node\n"),
+        ("auxiliary/com10.c", ""),
+        ("same-line", "a # gauntlet:allow trailing-whitespace \n"),
+        ("line-above", &format!("# gauntlet:allow conflict-marker\n{CONFLICT}")),
+        ("sourced.sh", "#!/bin/sh\n# gauntlet:allow shebang-not-executable\n"),
+    ] {
+        assert_eq!(found(Scenario::default().added(path, content)), [""; 0], "{path}");
+    }
+}
+
+#[test]
+fn only_what_the_change_brings_is_reported() {
+    let large = "a\n".repeat(300_000);
+    for (before, after, findings) in [
+        ("old \n", "old \nnew \n", &["a:2 trailing-whitespace"][..]),
+        ("a\nb", "c\nb", &[]),
+        ("\u{feff}a\n", "\u{feff}b\n", &[]),
+        ("#!/bin/sh\n", "#!/bin/bash\n", &[]),
+        ("a\r\n", "a\r\nb\nc\n", &["a:2 mixed-line-endings", "a:3 mixed-line-endings"]),
+        ("a\r\nb\n", "a\r\nb\nc\r\n", &[]),
+        (CONFLICT, &format!("{CONFLICT}a\n"), &[]),
+        ("\0", "a \n", &["a:1 trailing-whitespace"]),
+        (&large, &format!("{large}b\n"), &[]),
+        ("", &large, &["a large-file"]),
+    ] {
+        assert_eq!(found(Scenario::default().modified("a", before, after)), findings);
+    }
+}
+
+#[test]
+fn a_flood_is_folded_and_still_mended() {
+    let outcome = Scenario::default().added("a", "a \n".repeat(50)).run::<Hygiene>();
+    assert_eq!(outcome.findings.len(), 11);
+    assert_eq!(outcome.fixed("a"), "a\n".repeat(50));
+}
+
+#[test]
+fn the_executable_bit_follows_the_shebang() {
+    for (path, file, rule, bit) in [
+        ("a.sh", "#!/bin/sh\n".into(), "shebang-not-executable", Some(true)),
+        ("a.txt", executable("a\n"), "executable-without-shebang", Some(false)),
+        ("a.rs", executable("#![no_std]\n"), "executable-without-shebang", Some(false)),
+        ("a.sh", executable("ls\n"), "executable-without-shebang", None),
+    ] {
+        let outcome = Scenario::default().added(path, file).run::<Hygiene>();
+        assert_eq!(outcome.summary(), [format!("{path}:1 {rule}")]);
+        assert_eq!(outcome.findings[0].executable, bit);
+    }
+    let chmod = Scenario::default().modified("a", executable("#!/bin/sh\n"), "#!/bin/sh\n");
+    assert_eq!(found(chmod), ["a:1 shebang-not-executable"]);
+}
+
+#[test]
+fn new_paths_must_check_out_everywhere() {
+    for (path, rule) in [
+        ("docs/README", "case-conflict"),
+        ("Docs/b", "case-conflict"),
+        ("docs/É", "case-conflict"),
+        ("docs/mixed", "case-conflict"),
+        ("src/aux.tar.gz", "windows-name"),
+        ("COM1/a", "windows-name"),
+        ("a:b", "windows-name"),
+        ("a./b", "windows-name"),
+    ] {
+        let old = ["docs/readme", "docs/é", "docs/Mixed"].into_iter();
+        let old = old.fold(Scenario::default(), |scenario, path| scenario.unchanged(path, ""));
+        assert_eq!(found(old.added(path, "")), [format!("{path} {rule}")]);
+    }
+}
+
+#[test]
+fn links_resolve_within_the_snapshot() {
+    for (target, broken) in [
+        ("../lib/a", false),
+        ("../lib/", false),
+        ("..", false),
+        ("../alias/a", false),
+        ("../vendor/x", false),
+        ("/dev/null", false),
+        ("a", true),
+        ("../lib/a/b", true),
+        ("link", true),
+        ("../../a", true),
+        ("/home/a", true),
+    ] {
+        let scenario = Scenario::default()
+            .unchanged("lib/a", "")
+            .unchanged("alias", entry(Kind::Symlink, "lib"))
+            .unchanged("vendor", entry(Kind::Submodule, ""))
+            .added("bin/link", entry(Kind::Symlink, target));
+        assert_eq!(found(scenario), ["bin/link broken-symlink"][..usize::from(broken)], "{target}");
+    }
+}
+
+#[test]
+fn an_unreadable_file_is_measured_and_named() {
+    let scenario = Scenario::default().added("dump", entry(Kind::Large, &"a".repeat(2000)));
+    let outcome = scenario.settings(r#"{"max_file_kb": 1}"#).run::<Hygiene>();
+    assert_eq!(outcome.summary(), ["dump large-file"]);
+    assert!(outcome.notes[0].starts_with("dump: content not checked"));
+}
+
+#[test]
+fn rules_are_turned_off_by_their_exact_names() {
+    let without = |rule| {
+        Scenario::default().added("a", "a ").settings(&format!(r#"{{"disable": ["{rule}"]}}"#))
+    };
+    assert_eq!(found(without("final-newline")), ["a:1 trailing-whitespace"]);
+    assert!(without("final-newlin").run::<Hygiene>().error.unwrap().contains("final-newline"));
+}

@@ -1,0 +1,95 @@
+//! Which parser reads which file.
+
+use common::Name;
+
+use crate::{Problem, Rule, json, xml, yaml};
+
+/// `.json` files whose readers accept comments and trailing commas.
+const COMMENTED_NAMES: &str = "tsconfig*.json *.tsconfig.json jsconfig*.json *.eslintrc.json \
+    .eslintrc*.json *devcontainer.json devcontainer-feature.json deno.json turbo.json nx.json \
+    project.json angular.json biome.json tslint.json typedoc.json tsdoc.json api-extractor*.json \
+    rush.json .oxlintrc.json .babelrc.json babel.config.json .mocharc.json .markdownlint.json \
+    .stylelintrc.json *cspell.json *dprint.json renovate.json .renovaterc.json wrangler.json \
+    opencode.json pyrightconfig.json *language-configuration.json *-color-theme.json \
+    appsettings*.json launchsettings.json global.json omnisharp.json";
+/// Folders in which that holds for every `.json` file.
+const COMMENTED_FOLDERS: &[&str] =
+    &[".vscode", ".devcontainer", ".zed", ".gemini", ".theia", "tsconfig", "tsconfigs"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Json,
+    JsonWithComments,
+    Yaml,
+    Toml,
+    Xml,
+}
+
+impl Format {
+    pub fn of(path: &str) -> Option<Self> {
+        let name = Name::of(path);
+        let in_commented_folder = || path.split('/').any(|part| COMMENTED_FOLDERS.contains(&part));
+        Some(match name.extension() {
+            "json" if name.is_any(COMMENTED_NAMES) || in_commented_folder() => {
+                Self::JsonWithComments
+            }
+            "jsonc" | "code-workspace" | "code-snippets" | "babelrc" | "jshintrc" | "swcrc" => {
+                Self::JsonWithComments
+            }
+            "json" | "ipynb" | "geojson" | "jsonld" | "webmanifest" | "avsc" => Self::Json,
+            "yaml" | "yml" | "cff" => Self::Yaml,
+            "toml" => Self::Toml,
+            "xml" | "xsd" | "xsl" | "xslt" | "svg" | "wsdl" | "xaml" | "resx" | "csproj"
+            | "fsproj" | "vbproj" | "vcxproj" | "nuspec" | "xib" | "storyboard" => Self::Xml,
+            "lock" => match name.as_str() {
+                "cargo.lock" | "poetry.lock" | "uv.lock" | "pdm.lock" => Self::Toml,
+                "composer.lock" | "pipfile.lock" | "flake.lock" | "deno.lock" => Self::Json,
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+
+    pub fn rule(self) -> Rule {
+        match self {
+            Self::Json | Self::JsonWithComments => Rule::Json,
+            Self::Yaml => Rule::Yaml,
+            Self::Toml => Rule::Toml,
+            Self::Xml => Rule::Xml,
+        }
+    }
+
+    /// The first syntax error in `content`, or else its duplicate keys.
+    pub fn problems(self, content: &[u8]) -> Vec<Problem> {
+        let parse = match self {
+            Self::Json => json::strict,
+            Self::JsonWithComments => json::with_comments,
+            Self::Yaml => yaml::parse,
+            Self::Toml => parse_toml,
+            Self::Xml => xml::parse,
+        };
+        let parsed = match str::from_utf8(content) {
+            Ok(text) => parse(text),
+            Err(_) if self == Self::Xml && xml::declares_other_encoding(content) => {
+                parse(&xml::as_ascii(content))
+            }
+            Err(error) => Err(Problem::invalid(self.rule(), error.valid_up_to(), "not UTF-8")),
+        };
+        parsed.unwrap_or_else(|error| vec![error])
+    }
+}
+
+/// A file's duplicate keys, or its first syntax error.
+pub type Parsed = Result<Vec<Problem>, Problem>;
+
+fn parse_toml(text: &str) -> Parsed {
+    let (_, errors) = toml::de::DeTable::parse_recoverable(text);
+    let problem = |error: &toml::de::Error| {
+        let span = error.span().unwrap_or_default();
+        match (error.message(), text.get(span.clone())) {
+            ("duplicate key", Some(key)) => Ok(Problem::duplicate(span.start, key)),
+            (cause, _) => Err(Problem::invalid(Rule::Toml, span.start, cause)),
+        }
+    };
+    errors.iter().map(problem).collect()
+}
