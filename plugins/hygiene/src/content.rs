@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use common::{BOM, Text, scan};
-use memchr::memchr_iter;
+use memchr::{memchr_iter, memrchr};
 use wide::u8x16;
 
 use crate::{Rule, Subject};
@@ -15,6 +15,8 @@ const MARKDOWN: &str = "*.md *.mdx *.mdc *.markdown *.rmd *.qmd";
 /// Files that Windows tools write with a byte order mark, or misread without one.
 const WANTS_BOM: &str = "*.csv *.tsv *.ps1 *.psm1 *.psd1 *.sln *.csproj *.vbproj *.fsproj *.vcxproj \
     *.filters *.cs *.vb *.cshtml *.razor *.resx *.xaml *.rc *.iss *.nsi *.ahk";
+/// A last line of this length was written by a minifier, which will leave the newline out again.
+const MINIFIED_LINE_BYTES: usize = 500;
 
 /// What one pass over a file finds.
 #[derive(Default)]
@@ -98,7 +100,12 @@ pub fn check(subject: &Subject, text: &Text) {
         }
     }
     let rest = &content[..length];
-    if !starts_line(rest) && !rest.ends_with(b"\r") && applies(Rule::FinalNewline) {
+    let last_line = || rest.len() - memrchr(b'\n', rest).map_or(0, |newline| newline + 1);
+    if !starts_line(rest)
+        && !rest.ends_with(b"\r")
+        && last_line() < MINIFIED_LINE_BYTES
+        && applies(Rule::FinalNewline)
+    {
         let end = content.len();
         let message = "no newline at the end of the file";
         if let Some(finding) = text.report(end..end, Rule::FinalNewline.name(), message) {

@@ -5,11 +5,9 @@ use gauntlet_sdk::File;
 
 use crate::{Rule, Subject};
 
-/// Files that are built into a script or handed to a runner, so a shebang needs no executable bit.
-const NOT_RUN_DIRECTLY: &str = "*.in *.j2 *.jinja *.jinja2 *.erb *.tmpl *.tpl *-tpl *.template \
-    *.sample *.example *.ts *.mts *.cts *.tsx *.bats *.ps1";
-/// Files that Windows runs without a shebang.
-const RUN_BY_WINDOWS: &str = "*.bat *.cmd *.ps1";
+/// Files that are built into a script, handed to a runner or run by Windows.
+const NOT_RUN_BY_SHEBANG: &str = "*.in *.j2 *.jinja *.jinja2 *.erb *.tmpl *.tpl *-tpl *.template \
+    *.sample *.example *.ts *.mts *.cts *.tsx *.bats *.bat *.cmd *.ps1";
 /// Files that more likely lack their shebang than have the bit by mistake.
 const SCRIPTS: &str = "*.sh *.bash *.zsh *.fish *.py *.rb *.pl *.php *.js *.mjs *.cjs *.lua";
 
@@ -26,19 +24,19 @@ fn mismatch(file: &File, content: &[u8]) -> Option<Rule> {
 pub fn check(subject: &Subject, text: &Text) {
     let Some(rule) = mismatch(&subject.file, text.content) else { return };
     let has_shebang = rule == Rule::ShebangNotExecutable;
-    let (exempt, message) = if has_shebang {
-        (NOT_RUN_DIRECTLY, "has a shebang but is not executable")
-    } else {
-        (RUN_BY_WINDOWS, "is executable but has no shebang")
-    };
     // Nothing can go above a shebang, so its excuse may go below.
     if !subject.checks(rule)
-        || subject.is_any(exempt)
+        || subject.is_any(NOT_RUN_BY_SHEBANG)
         || text.is_excused(2, rule.name())
         || subject.already(|old, content| mismatch(old, content) == Some(rule))
     {
         return;
     }
+    let message = if has_shebang {
+        "has a shebang but is not executable"
+    } else {
+        "is executable but has no shebang"
+    };
     let finding = subject.change.report(Some(1), rule.name(), message);
     let name = Name::of(&subject.path);
     if has_shebang || !(name.extension().is_empty() || name.is_any(SCRIPTS)) {

@@ -55,6 +55,7 @@ fn what_real_projects_hold_is_fine() {
         ("prompt.txt", "<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n"),
         ("fix.patch", "@@ -1 +1 @@\n \n+a \r\n"),
         ("app.min.js", "a()"),
+        ("bundle.js", &"a();".repeat(200)),
         ("Setup.ps1", "\u{feff}a\r\n"),
         ("lib.rs", "#![no_std]\n"),
         ("cli.ts", "#!/usr/bin/env node\n"),

@@ -35,6 +35,10 @@ pub fn strict(text: &str) -> Parsed {
     let offset = line.map_or(text.len(), |start| start + error.column().saturating_sub(1));
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    let cause = match with_comments(text) {
+        Ok(_) if !text.trim().is_empty() => "this file cannot have comments or trailing commas",
+        _ => cause,
+    };
     Err(Problem::invalid(Rule::Json, offset, cause))
 }
 

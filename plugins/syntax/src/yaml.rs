@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use granit_parser::{Event, Marker, Parser, ScalarStyle};
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, StructureStyle};
 
 use crate::format::Parsed;
 use crate::keys::Keys;
@@ -16,12 +16,31 @@ enum Slot {
     Item,
 }
 
+fn offset(marker: &Marker) -> usize {
+    marker.byte_offset().unwrap_or(marker.index())
+}
+
 pub fn parse(text: &str) -> Parsed {
-    let offset = |marker: &Marker| marker.byte_offset().unwrap_or(marker.index());
     let (mut keys, mut slots) = (Keys::default(), Vec::new());
     for event in Parser::new_from_str(text) {
-        let (event, span) = event
-            .map_err(|error| Problem::invalid(Rule::Yaml, offset(error.marker()), &error.info()))?;
+        let (event, span) = match event {
+            Ok(event) => event,
+            // The specification refuses the dash in `[a, -]`, but the common loaders read it.
+            Err(error)
+                if *error.kind() == ErrorKind::PlainScalarStartsWithDashFlowIndicator
+                    && let Some(lenient) = without_lone_dashes(text) =>
+            {
+                return parse(&lenient);
+            }
+            Err(error) => {
+                return Err(Problem::invalid(Rule::Yaml, offset(error.marker()), &error.info()));
+            }
+        };
+        if let Event::MappingStart { style: StructureStyle::Block, .. }
+        | Event::SequenceStart { style: StructureStyle::Block, .. } = event
+        {
+            refuse_tabs(text, offset(&span.start))?;
+        }
         let is_key = slots.last() == Some(&Slot::Key);
         if event.is_node()
             && let Some(slot @ (Slot::Key | Slot::Value)) = slots.last_mut()
@@ -47,6 +66,20 @@ pub fn parse(text: &str) -> Parsed {
         }
     }
     Ok(keys.duplicates)
+}
+
+fn without_lone_dashes(text: &str) -> Option<String> {
+    let lenient = text.replace("-,", "_,").replace("-]", "_]").replace("-}", "_}");
+    (lenient != text).then_some(lenient)
+}
+
+/// The parser lets a tab follow the spaces before a block's first entry. Loaders do not.
+fn refuse_tabs(text: &str, start: usize) -> Result<(), Problem> {
+    let before = text.as_bytes()[..start].iter().rev();
+    if before.take_while(|byte| matches!(byte, b' ' | b'\t')).any(|&byte| byte == b'\t') {
+        return Err(Problem::invalid(Rule::Yaml, start, "a tab cannot indent"));
+    }
+    Ok(())
 }
 
 /// `a` and `"a"` are one key, but `1` and `"1"` are two.

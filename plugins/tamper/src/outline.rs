@@ -84,6 +84,10 @@ impl Outline {
                 outline.helpers.assertions.clear();
             }
             outline.find_marks(&source, language, &layers.comments);
+            // Away from tests, `this.skip()` is some parser's method.
+            if !is_test_file && outline.tests.is_empty() {
+                outline.marks.retain(|mark| mark.rule == Rule::Suppression);
+            }
         }
         for excuse in excuses {
             let mark = source.mark(Rule::Suppression, excuse.offset, excuse.spelling().as_bytes());

@@ -121,7 +121,8 @@ fn an_excuse_is_a_suppression_that_nothing_excuses() {
 }
 
 #[test]
-fn generated_files_and_disabled_rules_are_quiet() {
+fn other_code_generated_files_and_disabled_rules_are_quiet() {
+    assert_eq!(messages(Scenario::default().added("parser.js", "this.skip();\n")), [""; 0]);
     let generated = Scenario::default().added("a.ts", "// @generated\n/* eslint-disable */\n");
     assert_eq!(messages(generated), [""; 0]);
     let deleted = Scenario::default().deleted("a_test.go", GO);
