@@ -1,0 +1,120 @@
+//! Just enough of the index format to tell whether a rewritten index matters to a snapshot.
+//!
+//! git rewrites the index all day to refresh stat data or stage an edit. Neither changes what the
+//! working tree holds, and asking git again each time would cost more than the rest of a run.
+
+use bstr::{BString, ByteSlice};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::Repo;
+
+/// An entry's times, device, inode, mode, owner, group and size.
+const STAT_BYTES: usize = 40;
+const MODE_AT: usize = 24;
+const SUBMODULE: u8 = 0o16;
+const ASSUME_UNCHANGED: u16 = 0x8000;
+const EXTENDED: u16 = 0x4000;
+const SKIP_WORKTREE: u16 = 0x4000;
+
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+pub struct IndexSummary {
+    /// A hash of the paths, modes and flags.
+    shape: u64,
+    /// The first eight bytes of each entry's object id.
+    ids: BString,
+    /// Whether some entry tells git not to look at its file.
+    pub hides_files: bool,
+}
+
+impl IndexSummary {
+    /// Reads the index, unless it is split or of an unknown version.
+    pub fn read(repo: &Repo) -> Option<Self> {
+        Self::scan(repo, |_, _| {})
+    }
+
+    /// Catches up with the index and returns the paths staged since. None if more than that changed.
+    pub fn refresh(&mut self, repo: &Repo) -> Option<Vec<BString>> {
+        let (mut old_ids, mut staged) = (self.ids.chunks(8), Vec::new());
+        let now = Self::scan(repo, |path, id| {
+            staged.extend((old_ids.next() != Some(id)).then(|| path.into()))
+        })?;
+        (now.shape == self.shape).then(|| {
+            *self = now;
+            staged
+        })
+    }
+
+    fn scan(repo: &Repo, mut visit: impl FnMut(&[u8], &[u8])) -> Option<Self> {
+        let index = match std::fs::read(repo.git_dir.join("index")) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                return Some(Self::default());
+            }
+            read => read.ok()?,
+        };
+        let id_bytes = repo.empty_tree.as_bytes().len();
+        let mut rest = Reader(index.strip_prefix(b"DIRC")?);
+        let version = rest.u32().filter(|version| (2..=4).contains(version))?;
+        let (mut summary, mut shape, mut path) = (Self::default(), Xxh3::new(), Vec::new());
+        for _ in 0..rest.u32()? {
+            let length_before = rest.0.len();
+            let mode = &rest.take(STAT_BYTES)?[MODE_AT..MODE_AT + 4];
+            let (id, flags) = (rest.take(id_bytes)?, rest.u16()?);
+            let more_flags = if flags & EXTENDED == 0 { 0 } else { rest.u16()? };
+            // Version 4 stores each path as the end that differs from the one before.
+            let shared = if version == 4 { path.len().checked_sub(rest.varint()?)? } else { 0 };
+            path.truncate(shared);
+            path.extend(rest.take(rest.0.find_byte(0)? + 1)?.split_last()?.1);
+            if version < 4 {
+                let length = length_before - rest.0.len();
+                rest.take(length.next_multiple_of(8) - length)?;
+            }
+
+            let hidden = flags & ASSUME_UNCHANGED != 0 || more_flags & SKIP_WORKTREE != 0;
+            // For these, the snapshot takes the id from the index rather than from a file.
+            let binding_id = if hidden || mode[2] >> 4 == SUBMODULE { id } else { b"" };
+            for field in
+                [mode, &flags.to_be_bytes(), &more_flags.to_be_bytes(), binding_id, &path, b"\0"]
+            {
+                shape.update(field);
+            }
+            summary.hides_files |= hidden;
+            summary.ids.extend(&id[..8]);
+            visit(&path, &id[..8]);
+        }
+        while rest.0.len() > id_bytes {
+            let (extension, length) = (rest.take(4)?, rest.u32()?);
+            rest.take(length as usize).filter(|_| extension != b"link")?;
+        }
+        Some(Self { shape: shape.digest(), ..summary })
+    }
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    fn take(&mut self, length: usize) -> Option<&'a [u8]> {
+        self.0.split_off(..length)
+    }
+
+    fn u16(&mut self) -> Option<u16> {
+        Some(u16::from_be_bytes(self.take(2)?.try_into().ok()?))
+    }
+
+    fn u32(&mut self) -> Option<u32> {
+        Some(u32::from_be_bytes(self.take(4)?.try_into().ok()?))
+    }
+
+    /// git's own variable-length integer, in which each further byte adds one.
+    fn varint(&mut self) -> Option<usize> {
+        let mut value = 0usize;
+        loop {
+            let byte = self.take(1)?[0];
+            value = value.checked_add(usize::from(byte & 0x7f))?;
+            if byte & 0x80 == 0 {
+                return Some(value);
+            }
+            value = value.checked_add(1)?.checked_mul(128)?;
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Making other people's text safe and short enough to show.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+/// Control characters and the marks that reorder text on screen.
+fn is_unprintable(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+}
+
+fn escape(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&needs_escape) {
+        return text.into();
+    }
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if needs_escape(c) {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped.into()
+}
+
+/// The text on one line, with unprintable characters spelt out.
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    escape(text, is_unprintable)
+}
+
+/// The text with its lines and tabs, and other unprintable characters spelt out.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    escape(text, |c| is_unprintable(c) && !matches!(c, '\n' | '\t'))
+}
+
+/// A program's output as a terminal would leave it: no colours, and each line in its last state.
+pub fn plain_output(output: &[u8]) -> String {
+    let output = String::from_utf8_lossy(output);
+    let output = console::strip_ansi_codes(&output);
+    let lines = output
+        .lines()
+        .map(|line| printable(line.rsplit('\r').find(|state| !state.is_empty()).unwrap_or("")));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// At most the first `limit` bytes, marked if cut.
+pub fn head(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()))]).into()
+}
+
+/// At most the last `limit` bytes, marked if cut.
+pub fn tail(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    let start = text.len() - limit.saturating_sub('…'.len_utf8());
+    format!("…{}", &text[text.ceil_char_boundary(start)..]).into()
+}
+
+/// Every line moved right by `prefix`.
+pub fn indent(text: &str, prefix: &str) -> String {
+    let lines = text.lines().map(|line| format!("{prefix}{line}").trim_end().to_owned());
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "a, b, c and 4 more".
+pub fn some_of<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 8;
+    let mut items = items.into_iter();
+    let shown: Vec<_> =
+        items.by_ref().take(SHOWN).map(|item| one_line(&item.to_string()).into_owned()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// A round size, such as "16 MiB".
+pub fn bytes(size: u64) -> String {
+    if size >= 1 << 20 { format!("{} MiB", size >> 20) } else { format!("{} KiB", size >> 10) }
+}
+
+/// "0.69s".
+pub fn seconds(duration: Duration) -> String {
+    format!("{:.2}s", duration.as_secs_f64())
+}
+
+/// The known name that `typed` is most likely a slip for.
+pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let bare = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
+    let typed = bare(typed);
+    let distances =
+        known.into_iter().map(|name| (strsim::damerau_levenshtein(&typed, &bare(name)), name));
+    let close =
+        distances.filter(|&(distance, name)| distance <= if name.len() > 5 { 2 } else { 1 });
+    close.min().map(|(_, name)| name)
+}
+
+/// A hint for a name that is not among `known`.
+pub fn suggest<'a>(
+    typed: &str,
+    known: impl IntoIterator<Item = &'a str> + Clone,
+) -> Option<String> {
+    match closest(typed, known.clone()) {
+        Some(name) => Some(format!("did you mean `{name}`?")),
+        None => Some(some_of(known))
+            .filter(|list| !list.is_empty())
+            .map(|list| format!("choose from: {list}")),
+    }
+}

@@ -1,0 +1,75 @@
+//! Everything that is particular to Unix: processes, stat data, links and permissions.
+
+pub mod process;
+pub mod stat;
+
+use std::ffi::OsStr;
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+use std::time::Instant;
+
+use bstr::BStr;
+use rustix::event::{PollFd, PollFlags, Timespec};
+
+/// A path from git, which is bytes.
+pub fn path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+/// A path or name as git has it.
+pub fn bytes<P: AsRef<OsStr> + ?Sized>(path: &P) -> &BStr {
+    BStr::new(path.as_ref().as_bytes())
+}
+
+/// Opens a file without waiting for a writer, should it be a named pipe.
+pub fn open_to_read(path: &Path) -> io::Result<File> {
+    File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)
+}
+
+/// Opens a file unless it is a symbolic link.
+pub fn open_unlinked(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    let opened = options.custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path);
+    opened.map_err(|error| match error.raw_os_error() {
+        Some(libc::ELOOP) => io::Error::other("it is a symbolic link; remove it"),
+        _ => error,
+    })
+}
+
+/// Creates a directory, and its parents, that only the user can enter.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Whether the user owns this file and nobody else may write it.
+pub fn is_only_ours(metadata: &fs::Metadata) -> bool {
+    metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0
+}
+
+/// A string that tells this directory from any other, even one that later takes its place.
+pub fn identity(path: &Path) -> io::Result<String> {
+    let metadata = fs::metadata(path)?;
+    Ok(format!("{} {:?}", metadata.ino(), metadata.created().ok()))
+}
+
+/// The permissions with the executable bit set for whoever may read, or cleared.
+pub fn with_executable(permissions: &fs::Permissions, executable: bool) -> fs::Permissions {
+    let mode = permissions.mode();
+    fs::Permissions::from_mode(if executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 })
+}
+
+/// Unbuffered standard input that fails with `TimedOut` rather than wait past a moment.
+pub struct StdinUntil(pub Instant);
+
+impl Read for StdinUntil {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let stdin = io::stdin();
+        let patience = Timespec::try_from(self.0.saturating_duration_since(Instant::now())).ok();
+        match rustix::event::poll(&mut [PollFd::new(&stdin, PollFlags::IN)], patience.as_ref())? {
+            0 => Err(io::ErrorKind::TimedOut.into()),
+            _ => Ok(rustix::io::read(&stdin, buffer)?),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Telling from stat data alone that a file has not been touched.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use bstr::BString;
+use rustix::fs::{AtFlags, FileType, Mode, OFlags};
+use serde::{Deserialize, Serialize};
+
+/// Kernels date files by a clock that ticks at least every 10 ms.
+const CLOCK_TICK: Duration = Duration::from_millis(20);
+/// The coarsest file systems keep even seconds.
+const COARSE_TICK: Duration = Duration::from_millis(2020);
+
+/// A hash of a file's stat data. It holds the change time, which no program can set back.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp(#[serde(with = "postcard::fixint::le")] u64);
+
+impl Stamp {
+    /// Equals no file's stamp.
+    pub const UNKNOWN: Self = Self(0);
+    /// Stands for a path with no file.
+    pub const ABSENT: Self = Self(1);
+
+    pub fn of(stat: Option<Stat>) -> Self {
+        stat.map_or(Self::ABSENT, |stat| stat.stamp)
+    }
+
+    /// The stamp to remember for a file whose content is read after `moment`. A file touched within
+    /// a tick of that could be touched again and keep its stamp, so it gets none.
+    pub fn settled(stat: Option<Stat>, moment: SystemTime) -> Self {
+        let Some(stat) = stat else { return Self::ABSENT };
+        let tick = if stat.changed.subsec_nanos() == 0 { COARSE_TICK } else { CLOCK_TICK };
+        if SystemTime::UNIX_EPOCH + stat.changed + tick < moment {
+            stat.stamp
+        } else {
+            Self::UNKNOWN
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Type {
+    File { executable: bool },
+    Symlink,
+    Directory,
+    Special,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Stat {
+    pub stamp: Stamp,
+    pub kind: Type,
+    pub size: u64,
+    changed: Duration,
+}
+
+impl From<rustix::fs::Stat> for Stat {
+    #[allow(clippy::unnecessary_cast, reason = "the field types differ between systems")]
+    fn from(raw: rustix::fs::Stat) -> Self {
+        let fields = [
+            raw.st_ino as u64,
+            raw.st_mode as u64,
+            raw.st_size as u64,
+            raw.st_mtime as u64,
+            raw.st_mtime_nsec as u64,
+            raw.st_ctime as u64,
+            raw.st_ctime_nsec as u64,
+        ];
+        let hash = xxhash_rust::xxh3::xxh3_64(fields.map(u64::to_le_bytes).as_flattened());
+        let kind = match FileType::from_raw_mode(raw.st_mode) {
+            FileType::RegularFile => Type::File { executable: raw.st_mode & 0o100 != 0 },
+            FileType::Symlink => Type::Symlink,
+            FileType::Directory => Type::Directory,
+            _ => Type::Special,
+        };
+        let changed = Duration::new(raw.st_ctime.max(0) as u64, raw.st_ctime_nsec as u32);
+        Self { stamp: Stamp(hash.max(2)), kind, size: raw.st_size as u64, changed }
+    }
+}
+
+impl Stat {
+    /// The file at `path`, following links.
+    pub fn of(path: &Path) -> Option<Self> {
+        rustix::fs::stat(path).ok().map(Self::from)
+    }
+
+    pub fn of_open(file: impl AsFd) -> io::Result<Self> {
+        Ok(rustix::fs::fstat(file)?.into())
+    }
+}
+
+/// An open directory. Paths are relative to it, the empty one is itself, and a final link is not followed.
+pub struct Dir(OwnedFd);
+
+fn or_dot(path: &[u8]) -> &[u8] {
+    if path.is_empty() { b"." } else { path }
+}
+
+impl Dir {
+    const FLAGS: OFlags = OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NOFOLLOW);
+
+    pub fn open(path: &Path) -> io::Result<Self> {
+        Ok(Self(File::open(path)?.into()))
+    }
+
+    pub fn subdir(&self, path: &[u8]) -> io::Result<Self> {
+        Ok(Self(rustix::fs::openat(
+            &self.0,
+            or_dot(path),
+            Self::FLAGS | OFlags::DIRECTORY,
+            Mode::empty(),
+        )?))
+    }
+
+    pub fn file(&self, path: &[u8]) -> io::Result<File> {
+        Ok(rustix::fs::openat(&self.0, path, Self::FLAGS | OFlags::NONBLOCK, Mode::empty())?.into())
+    }
+
+    pub fn link_target(&self, path: &[u8]) -> io::Result<Vec<u8>> {
+        Ok(rustix::fs::readlinkat(&self.0, path, Vec::new())?.into_bytes())
+    }
+
+    pub fn stat(&self, path: &[u8]) -> Option<Stat> {
+        rustix::fs::statat(&self.0, or_dot(path), AtFlags::SYMLINK_NOFOLLOW).ok().map(Stat::from)
+    }
+
+    /// The names in this directory, sorted, with a slash after those of directories.
+    pub fn names(&self) -> io::Result<Vec<BString>> {
+        let mut names = Vec::new();
+        for entry in rustix::fs::Dir::read_from(&self.0)? {
+            let entry = entry?;
+            let mut name = BString::from(entry.file_name().to_bytes());
+            if name == "." || name == ".." {
+                continue;
+            }
+            let is_directory = match entry.file_type() {
+                FileType::Unknown => {
+                    self.stat(&name).is_some_and(|stat| stat.kind == Type::Directory)
+                }
+                known => known == FileType::Directory,
+            };
+            name.extend(is_directory.then_some(b'/'));
+            names.push(name);
+        }
+        names.sort_unstable();
+        Ok(names)
+    }
+}
