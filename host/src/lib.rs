@@ -9,5 +9,6 @@ mod environment;
 mod error;
 mod files;
 mod git;
+mod logbook;
 mod text;
 mod unix;
