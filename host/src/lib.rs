@@ -4,6 +4,7 @@
 //! The library exists to serve the binary, and has no stable interface.
 #![allow(dead_code, unused_imports)]
 
+mod clients;
 mod digest;
 mod environment;
 mod error;

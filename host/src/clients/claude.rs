@@ -1,0 +1,51 @@
+//! Claude Code.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Client, HookCall, Hooks, Shape};
+
+pub const HOOKS: Hooks = Hooks {
+    file: ".claude/settings.json",
+    other_files: &[".claude/settings.local.json"],
+    loads_claude_settings: false,
+    shape: Shape::Nested,
+    stop_event: "Stop",
+    post_tool_event: "PostToolUse",
+    prompt_event: "UserPromptSubmit",
+    timeout_key: "timeout",
+    timeout_unit: Duration::from_secs(1),
+    default_timeout: Duration::from_secs(600),
+    project_variables: &["CLAUDE_PROJECT_DIR"],
+    skills_dir: ".claude/skills",
+    skill_prefix: '/',
+    trust: "start Claude Code in this folder, and trust the folder if it asks",
+};
+
+pub struct Claude;
+
+impl Client for Claude {
+    fn name(&self) -> &'static str {
+        "claude"
+    }
+
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn programs(&self) -> &'static [&'static str] {
+        &["claude"]
+    }
+
+    fn hooks(&self) -> Option<&'static Hooks> {
+        Some(&HOOKS)
+    }
+
+    fn read(&self, payload: &Value, call: &mut HookCall) {
+        // A background shell may be a server that never ends, so only subagents count.
+        let mut tasks = payload["background_tasks"].as_array().into_iter().flatten();
+        call.waits_on_subagents =
+            tasks.any(|task| task["type"] == "subagent" && task["status"] == "running");
+    }
+}

@@ -1,0 +1,69 @@
+//! Cursor, going by its documentation alone.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{Answer, Client, Event, HookCall, Hooks, Shape, text};
+
+const HOOKS: Hooks = Hooks {
+    file: ".cursor/hooks.json",
+    other_files: &[],
+    loads_claude_settings: true,
+    shape: Shape::Cursor,
+    stop_event: "stop",
+    post_tool_event: "postToolUse",
+    prompt_event: "beforeSubmitPrompt",
+    timeout_key: "timeout",
+    timeout_unit: Duration::from_secs(1),
+    // Cursor states none, so this is the shortest among the other clients.
+    default_timeout: Duration::from_secs(30),
+    project_variables: &["CURSOR_PROJECT_DIR"],
+    skills_dir: ".agents/skills",
+    skill_prefix: '/',
+    trust: "open the folder in Cursor as a trusted workspace",
+};
+
+pub struct Cursor;
+
+impl Client for Cursor {
+    fn name(&self) -> &'static str {
+        "cursor"
+    }
+
+    fn title(&self) -> &'static str {
+        "Cursor"
+    }
+
+    fn programs(&self) -> &'static [&'static str] {
+        &["cursor-agent", "agent"]
+    }
+
+    fn hooks(&self) -> Option<&'static Hooks> {
+        Some(&HOOKS)
+    }
+
+    fn sent(&self, payload: &Value) -> bool {
+        payload["cursor_version"].is_string() || payload["conversation_id"].is_string()
+    }
+
+    fn read(&self, payload: &Value, call: &mut HookCall) {
+        call.session = text(&payload["conversation_id"]);
+        call.cwd = call.cwd.take().or(text(&payload["workspace_roots"][0]).map(PathBuf::from));
+        call.follows_block = payload["loop_count"].as_u64().is_some_and(|count| count > 0);
+        call.interrupted = payload["status"] == "aborted" || payload["status"] == "error";
+    }
+
+    fn stop_answer(&self, answer: &Answer) -> Option<Value> {
+        // Its stop hook has no way to address the person.
+        Some(match answer {
+            Answer::Block { reason, .. } => json!({"followup_message": reason}),
+            Answer::Allow | Answer::Tell(_) => json!({}),
+        })
+    }
+
+    fn added_context(&self, event: Event, text: &str) -> Option<Value> {
+        (event == Event::PostTool).then(|| json!({"additional_context": text}))
+    }
+}

@@ -1,0 +1,60 @@
+//! Gemini CLI.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{Answer, Client, HookCall, Hooks, Shape, text};
+
+const HOOKS: Hooks = Hooks {
+    file: ".gemini/settings.json",
+    other_files: &[],
+    loads_claude_settings: false,
+    shape: Shape::Nested,
+    stop_event: "AfterAgent",
+    post_tool_event: "AfterTool",
+    prompt_event: "BeforeAgent",
+    timeout_key: "timeout",
+    timeout_unit: Duration::from_millis(1),
+    default_timeout: Duration::from_secs(60),
+    project_variables: &["GEMINI_PROJECT_DIR"],
+    skills_dir: ".agents/skills",
+    skill_prefix: '/',
+    trust: "trust the folder in Gemini CLI, or set GEMINI_CLI_TRUST_WORKSPACE=true; --skip-trust \
+        leaves the hooks off",
+};
+
+pub struct Gemini;
+
+impl Client for Gemini {
+    fn name(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn title(&self) -> &'static str {
+        "Gemini CLI"
+    }
+
+    fn programs(&self) -> &'static [&'static str] {
+        &["gemini"]
+    }
+
+    fn hooks(&self) -> Option<&'static Hooks> {
+        Some(&HOOKS)
+    }
+
+    fn sent(&self, payload: &Value) -> bool {
+        [HOOKS.stop_event, HOOKS.post_tool_event, HOOKS.prompt_event]
+            .iter()
+            .any(|&event| payload["hook_event_name"] == event)
+    }
+
+    fn read(&self, payload: &Value, call: &mut HookCall) {
+        call.last_reply = text(&payload["prompt_response"]);
+    }
+
+    fn stop_answer(&self, answer: &Answer) -> Option<Value> {
+        // Given no output, Gemini takes the hook's standard error for its answer.
+        Some(answer.decision().unwrap_or(json!({})))
+    }
+}

@@ -1,0 +1,135 @@
+//! Where and how a client's hooks are written down.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::files;
+
+const MAX_SETTINGS_BYTES: u64 = 4 << 20;
+
+/// The moments at which gauntlet has a hook.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Event {
+    Stop,
+    PostTool,
+    Prompt,
+}
+
+/// The layout of a hook file. Each has its entries in a list at `hooks.EVENT`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    /// `{"hooks":{"EVENT":[{"hooks":[{"type":"command","command":…}]}]}}`
+    Nested,
+    /// `{"version":1,"hooks":{"EVENT":[{"type":"command","bash":…}]}}`
+    Flat,
+    /// `{"version":1,"hooks":{"EVENT":[{"command":…}]}}`
+    Cursor,
+}
+
+/// A client's hook conventions. Paths are relative to the project.
+#[derive(Debug)]
+pub struct Hooks {
+    /// The file that gauntlet's hooks go in.
+    pub file: &'static str,
+    /// Where else the client looks. A directory stands for its `.json` files.
+    pub other_files: &'static [&'static str],
+    /// Whether it also runs the hooks in Claude Code's files.
+    pub loads_claude_settings: bool,
+    pub shape: Shape,
+    pub stop_event: &'static str,
+    pub post_tool_event: &'static str,
+    pub prompt_event: &'static str,
+    pub timeout_key: &'static str,
+    pub timeout_unit: Duration,
+    pub default_timeout: Duration,
+    /// The variables in which it names its project to a hook.
+    pub project_variables: &'static [&'static str],
+    /// Where it finds a skill, as `NAME/SKILL.md`.
+    pub skills_dir: &'static str,
+    /// What the person types ahead of a skill's name to call it.
+    pub skill_prefix: char,
+    /// What the person must do before the client runs a project's hooks.
+    pub trust: &'static str,
+}
+
+impl Hooks {
+    pub fn event_name(&self, event: Event) -> &'static str {
+        match event {
+            Event::Stop => self.stop_event,
+            Event::PostTool => self.post_tool_event,
+            Event::Prompt => self.prompt_event,
+        }
+    }
+
+    /// The item of the list at `hooks.EVENT` that runs `command`.
+    pub fn entry(&self, event: Event, command: &str, timeout: Duration) -> Value {
+        let key = self.timeout_key;
+        let timeout = timeout.div_duration_f64(self.timeout_unit).round() as u64;
+        match self.shape {
+            Shape::Nested => {
+                json!({"hooks": [{"type": "command", "command": command, key: timeout}]})
+            }
+            Shape::Flat => json!({"type": "command", "bash": command, key: timeout}),
+            // gauntlet counts its own blocks; Cursor would stop at five without telling anyone.
+            Shape::Cursor if event == Event::Stop => {
+                json!({"command": command, key: timeout, "loop_limit": null})
+            }
+            Shape::Cursor => json!({"command": command, key: timeout}),
+        }
+    }
+
+    /// Whether the client's own files under `directory` have gauntlet's stop hook.
+    pub fn has_stop_hook(&self, directory: &Path) -> bool {
+        self.stop_timeout(directory, self.default_timeout).is_some()
+    }
+
+    /// The shortest timeout of gauntlet's stop hook in the client's own files under `directory`.
+    pub(super) fn stop_timeout(&self, directory: &Path, unstated: Duration) -> Option<Duration> {
+        let timeout = |hook: &Value| {
+            let seconds = hook[self.timeout_key].as_f64()? * self.timeout_unit.as_secs_f64();
+            Duration::try_from_secs_f64(seconds).ok().filter(|timeout| !timeout.is_zero())
+        };
+        let shortest = |path: PathBuf| {
+            let settings = read_settings(&path)?;
+            let entries = settings["hooks"][self.stop_event].as_array()?.iter();
+            let hooks = entries.flat_map(|entry| {
+                entry["hooks"].as_array().map_or(std::slice::from_ref(entry), Vec::as_slice)
+            });
+            let is_ours = |hook: &&Value| {
+                ["command", "bash"].iter().any(|key| hook[key].as_str().is_some_and(runs_stop_hook))
+            };
+            hooks.filter(is_ours).map(|hook| timeout(hook).unwrap_or(unstated)).min()
+        };
+        self.paths(directory).into_iter().filter_map(shortest).min()
+    }
+
+    fn paths(&self, directory: &Path) -> Vec<PathBuf> {
+        let mut paths = vec![directory.join(self.file)];
+        for other in self.other_files.iter().map(|name| directory.join(name)) {
+            match fs::read_dir(&other) {
+                Ok(entries) => paths.extend(entries.flatten().map(|entry| entry.path())),
+                Err(_) => paths.push(other),
+            }
+        }
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+        paths.sort();
+        paths.dedup();
+        paths
+    }
+}
+
+/// Whether a hook's shell command runs `gauntlet stop-hook`, by whatever path.
+pub fn runs_stop_hook(command: &str) -> bool {
+    let is_gauntlet =
+        |before: &str| before.trim_end_matches([' ', '"', '\'']).ends_with("gauntlet");
+    command.match_indices(" stop-hook").any(|(at, _)| is_gauntlet(&command[..at]))
+}
+
+/// A client's settings file, which may have comments.
+pub(super) fn read_settings(path: &Path) -> Option<Value> {
+    let text = files::read_text(path, MAX_SETTINGS_BYTES).ok()?;
+    jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok()
+}
