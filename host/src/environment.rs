@@ -37,6 +37,11 @@ pub fn cache_dir() -> Option<PathBuf> {
     Some(path("XDG_CACHE_HOME").or_else(|| Some(home()?.join(".cache")))?.join("gauntlet"))
 }
 
+/// The certificates that https downloads trust, in place of the usual public ones.
+pub fn certificate_file() -> Option<PathBuf> {
+    path("SSL_CERT_FILE")
+}
+
 pub fn is_nested() -> bool {
     text(NESTED).is_some()
 }

@@ -4,11 +4,13 @@
 //! The library exists to serve the binary, and has no stable interface.
 #![allow(dead_code, unused_imports)]
 
+mod authoring;
 mod clients;
 mod digest;
 mod environment;
 mod error;
 mod files;
+mod gates;
 mod git;
 mod logbook;
 mod text;

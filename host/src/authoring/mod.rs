@@ -1,0 +1,3 @@
+//! The work behind `gauntlet plugin`: making, trying out and installing gates.
+
+mod yaml_edit;

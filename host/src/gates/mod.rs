@@ -1,0 +1,3 @@
+//! Where gates come from.
+
+pub mod download;
