@@ -1,0 +1,207 @@
+"""Every other command and format, on a small, a usual and a tenfold input."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from measure import Command
+from table import Line
+from workshop import Repository, Workshop, built_in, checks
+
+COLUMNS = ("Work", "Input", "Small", "Usual", "Ten times", "Growth")
+
+# Ten times the input, and room for noise and for sorting.
+LINEAR = 13
+
+Scene = Callable[[Repository], Command]
+
+
+@dataclass(frozen=True)
+class Input:
+    unit: str
+    sizes: Sequence[int]
+    build: Callable[[Repository, int], None]
+
+
+def sources(count: int, text: str) -> dict[str, str]:
+    return {f"src/d{n % 50}/test_{n}.py": text.format(n=n) for n in range(count)}
+
+
+def changed_files(repository: Repository, count: int, *gates: object) -> None:
+    old = "def test_{n}():\n    assert sum([{n}]) == {n}\n"
+    commands = checks("src", listed={"command": "true {files}"})
+    gates = gates or (built_in("hygiene", "syntax", "secrets", "tamper"), commands)
+    repository.start(*gates, files=sources(count, old))
+    repository.write(sources(count, old + "    assert max([{n}]) == {n}\n"))
+
+
+def entry_points(repository: Repository, count: int) -> None:
+    names = [f"packages/p{n}" for n in range(count)]
+    gates = {"lint": {"command": "true", "parallel": True}, "hygiene": {"plugin": "hygiene"}}
+    files = {f"{name}/package.json": '{"scripts": {"test": "true"}}\n' for name in names}
+    files["package.json"] = '{"workspaces": ["packages/*"]}\n'
+    repository.start(*(checks(name, **gates) for name in names), files=files)
+    repository.write({f"{name}/index.js": f"// {name}\n" for name in names})
+
+
+def findings(repository: Repository, count: int) -> None:
+    repository.start(built_in("hygiene"))
+    repository.write(sources(max(count // 10, 1), "# {n} \n" * min(count, 10)))
+
+
+def messages(repository: Repository, count: int) -> None:
+    """A logbook and a transcript of that many messages."""
+    repository.start(checks(lint={"command": "true"}))
+    message = {"role": "assistant", "content": [{"type": "text", "text": "word " * 200}]}
+    entry = {"type": "assistant", "message": {**message, "usage": {"input_tokens": 9}}}
+    transcript(repository).write_text((json.dumps(entry) + "\n") * count)
+    prompt_hook(repository).run()
+    (logbook,) = (repository.root / ".git/gauntlet").rglob("*.jsonl")
+    logbook.write_text(logbook.read_text().splitlines(keepends=True)[-1] * count)
+
+
+FILES = Input("changed files", (10, 1_000, 10_000), changed_files)
+ENTRY_POINTS = Input("entry points", (1, 50, 500), entry_points)
+FINDINGS = Input("findings", (1, 1_000, 10_000), findings)
+MESSAGES = Input("messages", (10, 1_000, 10_000), messages)
+
+
+def afresh(*args: str, says: str, code: int = 0) -> Scene:
+    """A command that finds nothing kept from earlier runs."""
+    return lambda it: replace(it.gauntlet(*args), says=[says], code=code, before=it.forget)
+
+
+def after_a_run(*args: str, says: str, run_code: int = 0) -> Scene:
+    def scene(repository: Repository) -> Command:
+        afresh("run", says="Status: ", code=run_code)(repository).run()
+        return replace(repository.gauntlet(*args), says=[says])
+
+    return scene
+
+
+def plain(*args: str, says: str) -> Scene:
+    return lambda repository: replace(repository.gauntlet(*args), says=[says])
+
+
+def stop_hook(says: str) -> Scene:
+    return lambda it: replace(it.stop_hook(), says=[says], before=it.forget)
+
+
+def fix(repository: Repository) -> Command:
+    repository.git("add", "src")
+
+    def spoil() -> None:
+        repository.git("restore", "src")
+        repository.forget()
+
+    return replace(repository.gauntlet("run", "--fix"), says=["Status: Passed"], before=spoil)
+
+
+def init(repository: Repository) -> Command:
+    def undo() -> None:
+        repository.git("clean", "-qfdx", "--exclude=index.js")
+        repository.git("rm", "-qrf", "--ignore-unmatch", ".gauntlet")
+        repository.forget()
+
+    command = repository.gauntlet("init", "--yes", "--agent", "claude")
+    return replace(command, says=["config.yml"], before=undo)
+
+
+def transcript(repository: Repository) -> Path:
+    return repository.root / ".git/transcript.jsonl"
+
+
+def prompt_hook(repository: Repository) -> Command:
+    event = {"hook_event_name": "UserPromptSubmit", "prompt": "Mend the parser."}
+    hook = repository.hook("hook", "prompt", transcript_path=str(transcript(repository)), **event)
+    return replace(hook, says=[r"\A\Z"])
+
+
+def tool_hook(repository: Repository) -> Command:
+    event = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {}}
+    path = str(transcript(repository))
+    return replace(
+        repository.hook("hook", "post-tool", transcript_path=path, **event), says=[r"\A\Z"]
+    )
+
+
+def one_gate(gate: object) -> Input:
+    return replace(FILES, build=lambda it, count: changed_files(it, count, checks(only=gate)))
+
+
+def reviewed(repository: Repository, count: int) -> None:
+    review = {"quality": {"builtin": "code-quality"}}
+    changed_files(repository, count, {"path": ".", "reviews": [review]})
+
+
+def plugin(component: Path) -> Input:
+    def build(repository: Repository, count: int) -> None:
+        changed_files(repository, count, checks(only={"plugin": ".gauntlet/gate.wasm"}))
+        shutil.copy(component, repository.root / ".gauntlet/gate.wasm")
+
+    return replace(FILES, build=build)
+
+
+Case = tuple[str, Input, Scene]
+
+PASSES = afresh("run", says=r"(?is)pass.*Status: Passed\n")
+NO_PRINT = {"rules": [{"name": "no-print", "forbid": r"\bprint\(", "message": "Log it."}]}
+FORMATS = {"json": '"line"', "sarif": "startLine", "junit": "<failure", "github": "::error file"}
+
+ROWS: dict[str, list[Case]] = {
+    "run": [
+        ("`run`", FILES, PASSES),
+        ("`run`", ENTRY_POINTS, PASSES),
+        ("`run`", FINDINGS, afresh("run", says="trailing whitespace", code=1)),
+    ],
+    "rerun": [
+        ("`run`, nothing due", it, after_a_run("run", says="Status: Passed"))
+        for it in (FILES, ENTRY_POINTS)
+    ],
+    "detect": [("`detect`", it, afresh("detect", says="hygiene")) for it in (FILES, ENTRY_POINTS)],
+    "status": [
+        ("`status`", FILES, after_a_run("status", says="hygiene")),
+        ("`status`", ENTRY_POINTS, after_a_run("status", says="hygiene")),
+        ("`status`", FINDINGS, after_a_run("status", says="hygiene", run_code=1)),
+    ],
+    "list": [("`list`", ENTRY_POINTS, plain("list", says="packages/p0"))],
+    "validate": [("`validate`", ENTRY_POINTS, plain("validate", says="valid"))],
+    "init": [("`init`", ENTRY_POINTS, init)],
+    "findings": [
+        ("`findings list`", FINDINGS, after_a_run("findings", "list", says="trailing", run_code=1))
+    ],
+    "fix": [("`run --fix`", FINDINGS, fix)],
+    "formats": [
+        (f"`--format {name}`", FINDINGS, afresh("run", "--format", name, says=says, code=1))
+        for name, says in FORMATS.items()
+    ],
+    "hooks": [
+        ("`stop-hook`", FILES, stop_hook(r"\A[^{]*\Z")),
+        ("`stop-hook`", FINDINGS, stop_hook('"block"')),
+        ("`hook prompt`", MESSAGES, prompt_hook),
+        ("`hook post-tool`", MESSAGES, tool_hook),
+    ],
+    "logbook": [("`logbook`", MESSAGES, plain("logbook", says="Mend the parser"))],
+    "patterns": [("`patterns`", one_gate({"plugin": "patterns", "with": NO_PRINT}), PASSES)],
+    "review": [("A review", replace(FILES, build=reviewed), PASSES)],
+}
+
+
+def plugin_cases(components: Sequence[Path]) -> list[Case]:
+    return [(f"`{component.name}`", plugin(component), PASSES) for component in components]
+
+
+def measure(shop: Workshop, case: Case) -> Iterator[Line]:
+    work, given, scene = case
+    commands = []
+    for size in given.sizes:
+        repository = shop.scratch(f"wide-{size}")
+        given.build(repository, size)
+        commands.append(scene(repository))
+    small, usual, tenfold = shop.clock.side_by_side(*commands)
+    growth = tenfold.wall / usual.wall
+    sizes = " / ".join(f"{size:,}" for size in given.sizes)
+    cells = [work, f"{sizes} {given.unit}", small, usual, tenfold, f"{growth:.1f}×"]
+    yield Line(cells, growth <= LINEAR)
