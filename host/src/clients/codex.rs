@@ -7,6 +7,8 @@ use super::{Client, HookCall, Hooks, claude};
 const HOOKS: Hooks = Hooks {
     file: ".codex/hooks.json",
     other_files: &[],
+    command_prefix: "",
+    allows_byte_order_mark: false,
     project_variables: &[],
     skills_dir: ".agents/skills",
     skill_prefix: '$',

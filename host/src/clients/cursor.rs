@@ -6,11 +6,15 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{Answer, Client, Event, HookCall, Hooks, Shape, text};
+use crate::environment;
 
 const HOOKS: Hooks = Hooks {
     file: ".cursor/hooks.json",
     other_files: &[],
     loads_claude_settings: true,
+    command_prefix: "",
+    allows_comments: false,
+    allows_byte_order_mark: false,
     shape: Shape::Cursor,
     stop_event: "stop",
     post_tool_event: "postToolUse",
@@ -49,6 +53,7 @@ impl Client for Cursor {
     }
 
     fn read(&self, payload: &Value, call: &mut HookCall) {
+        call.borrowed = environment::text("GAUNTLET_HOOK_FOR").as_deref() == Some("claude");
         call.session = text(&payload["conversation_id"]);
         call.cwd = call.cwd.take().or(text(&payload["workspace_roots"][0]).map(PathBuf::from));
         call.follows_block = payload["loop_count"].as_u64().is_some_and(|count| count > 0);

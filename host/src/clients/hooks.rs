@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use jsonc_parser::ParseOptions;
 use serde_json::{Value, json};
 
 use crate::files;
@@ -38,6 +39,11 @@ pub struct Hooks {
     pub other_files: &'static [&'static str],
     /// Whether it also runs the hooks in Claude Code's files.
     pub loads_claude_settings: bool,
+    /// Starts the commands in its file, so that a client that borrows them can tell.
+    pub command_prefix: &'static str,
+    /// Whether it reads a file that has comments. Most ignore such a file without a word.
+    pub allows_comments: bool,
+    pub allows_byte_order_mark: bool,
     pub shape: Shape,
     pub stop_event: &'static str,
     pub post_tool_event: &'static str,
@@ -93,7 +99,7 @@ impl Hooks {
             Duration::try_from_secs_f64(seconds).ok().filter(|timeout| !timeout.is_zero())
         };
         let shortest = |path: PathBuf| {
-            let settings = read_settings(&path)?;
+            let settings = self.read(&path)?;
             let entries = settings["hooks"][self.stop_event].as_array()?.iter();
             let hooks = entries.flat_map(|entry| {
                 entry["hooks"].as_array().map_or(std::slice::from_ref(entry), Vec::as_slice)
@@ -106,7 +112,33 @@ impl Hooks {
         self.paths(directory).into_iter().filter_map(shortest).min()
     }
 
-    fn paths(&self, directory: &Path) -> Vec<PathBuf> {
+    /// The JSON that the client accepts.
+    pub fn syntax(&self) -> ParseOptions {
+        ParseOptions {
+            allow_comments: self.allows_comments,
+            allow_trailing_commas: false,
+            allow_loose_object_property_names: false,
+            allow_missing_commas: false,
+            allow_single_quoted_strings: false,
+            allow_hexadecimal_numbers: false,
+            allow_unary_plus_numbers: false,
+            allow_bare_decimal_point_numbers: false,
+            allow_non_finite_numbers: false,
+            allow_extended_string_escapes: false,
+        }
+    }
+
+    /// A hook file's content, if the client can read it.
+    fn read(&self, path: &Path) -> Option<Value> {
+        let text = String::from_utf8(files::read(path, MAX_SETTINGS_BYTES).ok()?).ok()?;
+        if text.starts_with('\u{feff}') && !self.allows_byte_order_mark {
+            return None;
+        }
+        jsonc_parser::parse_to_serde_value(&text, &self.syntax()).ok()
+    }
+
+    /// The files under `directory` in which the client looks for hooks.
+    pub fn paths(&self, directory: &Path) -> Vec<PathBuf> {
         let mut paths = vec![directory.join(self.file)];
         for other in self.other_files.iter().map(|name| directory.join(name)) {
             match fs::read_dir(&other) {
@@ -126,10 +158,4 @@ pub fn runs_stop_hook(command: &str) -> bool {
     let is_gauntlet =
         |before: &str| before.trim_end_matches([' ', '"', '\'']).ends_with("gauntlet");
     command.match_indices(" stop-hook").any(|(at, _)| is_gauntlet(&command[..at]))
-}
-
-/// A client's settings file, which may have comments.
-pub(super) fn read_settings(path: &Path) -> Option<Value> {
-    let text = files::read_text(path, MAX_SETTINGS_BYTES).ok()?;
-    jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok()
 }

@@ -41,7 +41,9 @@ fn install(root: &Path, client: &str, seconds: u64) {
     let entry = |command, seconds| hooks.entry(Event::Stop, command, Duration::from_secs(seconds));
     let entries = [entry("./notify stop-hook", 1), entry("'/my bin/gauntlet' stop-hook", seconds)];
     let settings = json!({"hooks": {hooks.stop_event: entries}});
-    write(root, hooks.file, &format!("\u{feff}// Ours.\r\n{settings}"));
+    let mark = if hooks.allows_byte_order_mark { "\u{feff}" } else { "" };
+    let comment = if hooks.allows_comments { "// Ours.\r\n" } else { "" };
+    write(root, hooks.file, &format!("{mark}{comment}{settings}"));
 }
 
 #[test]
@@ -121,4 +123,12 @@ fn a_hook_borrowed_from_claudes_settings_yields_to_the_clients_own() {
     assert!(!borrowed.is_duplicate(root.path()));
     install(root.path(), "copilot", 900);
     assert!(borrowed.is_duplicate(root.path()));
+
+    // Copilot ignores such a file, so the borrowed call is the only one.
+    let own = named("copilot").unwrap().hooks().unwrap().file;
+    let settings = fs::read_to_string(root.path().join(own)).unwrap();
+    for start in ["\u{feff}", "// Ours.\n"] {
+        write(root.path(), own, &format!("{start}{settings}"));
+        assert!(!borrowed.is_duplicate(root.path()));
+    }
 }
