@@ -5,6 +5,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod authoring;
+mod ci;
 mod clients;
 mod digest;
 mod environment;
@@ -13,5 +14,6 @@ mod files;
 mod gates;
 mod git;
 mod logbook;
+mod setup;
 mod text;
 mod unix;

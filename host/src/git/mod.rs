@@ -10,7 +10,7 @@ mod settings;
 mod status;
 mod trees;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
@@ -186,6 +186,22 @@ impl Repo {
         written.map(Id).map_err(|error| {
             Error::from(error).hint("check that the git directory has space and can be written")
         })
+    }
+
+    /// Where git looks for its hooks.
+    pub fn hooks_dir(&self) -> PathBuf {
+        let chosen = self.git().config().and_then(|config| config.get_path("core.hooksPath"));
+        chosen.map_or(self.common_dir.join("hooks"), |path| self.worktree.join(path))
+    }
+
+    /// The project's files that git tracks or does not ignore, where their names are UTF-8.
+    pub fn file_names(&self) -> Result<BTreeSet<String>> {
+        let mut list = self.command();
+        list.current_dir(self.worktree.join(unix::path(&self.prefix)));
+        list.args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+        let names = command::output(&mut list, b"")?;
+        let names = names.split_str("\0").filter_map(|name| name.to_str().ok());
+        Ok(names.filter(|name| !name.is_empty()).map(String::from).collect())
     }
 
     /// The commit checked out in the repository nested at `path`, if there is one.

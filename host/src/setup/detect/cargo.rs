@@ -1,0 +1,37 @@
+//! Cargo packages and workspaces.
+
+use std::path::Path;
+
+use super::{Check, Dir, Role};
+
+pub const MANIFEST: &str = "Cargo.toml";
+
+pub fn checks(dir: Dir<'_>) -> Vec<Check> {
+    let Some(manifest) = dir.read_toml(MANIFEST) else { return Vec::new() };
+    let check = |role, program, command| dir.check("rust", role, program, command);
+    let mut checks = Vec::new();
+    if manifest.contains_key("package") {
+        let format = check(Role::Format, "cargo-fmt", "cargo fmt --check");
+        checks.push(Check { fix: Some("cargo fmt".into()), ..format });
+        checks.push(check(Role::Lint, "cargo-clippy", "cargo clippy --all-targets -- -D warnings"));
+    }
+    if manifest.contains_key("workspace") {
+        // One member can break another, so they are tested together.
+        checks.push(check(Role::Test, "cargo", "cargo test --workspace"));
+    } else if let Some(workspace) = workspace_around(dir) {
+        checks.iter_mut().for_each(|check| check.inputs = vec![workspace.input(MANIFEST)]);
+    } else {
+        checks.push(check(Role::Test, "cargo", "cargo test"));
+    }
+    checks
+}
+
+fn workspace_around(member: Dir<'_>) -> Option<Dir<'_>> {
+    let with_table = |dir| Some((dir, Dir::read_toml(dir, MANIFEST)?.remove("workspace")?));
+    let (workspace, table) = member.and_above().find_map(with_table)?;
+    let excluded = table.get("exclude").and_then(toml::Value::as_array).into_iter().flatten();
+    let is_excluded = excluded
+        .filter_map(toml::Value::as_str)
+        .any(|path| Path::new(member.path).starts_with(workspace.join(path)));
+    (!is_excluded).then_some(workspace)
+}

@@ -1,0 +1,214 @@
+//! Finds the checks that a project already has, from its manifests. Nothing is run.
+
+mod cargo;
+mod go;
+mod make;
+mod node;
+mod python;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use crate::files;
+
+const MAX_MANIFEST_BYTES: u64 = 4 << 20;
+
+/// Directories whose manifests belong to samples or to other people's code.
+const NOT_OURS: [&str; 16] = [
+    "__fixtures__",
+    "__tests__",
+    "docs",
+    "example",
+    "examples",
+    "fixtures",
+    "fuzz",
+    "node_modules",
+    "samples",
+    "target",
+    "templates",
+    "test",
+    "testdata",
+    "tests",
+    "third_party",
+    "vendor",
+];
+
+/// What a check is for. Checks run in this order, the quickest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Format,
+    Lint,
+    Types,
+    Test,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Format => "format",
+            Self::Lint => "lint",
+            Self::Types => "types",
+            Self::Test => "test",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Check {
+    pub language: &'static str,
+    pub role: Role,
+    pub command: String,
+    pub fix: Option<String>,
+    pub files: &'static [&'static str],
+    pub inputs: Vec<String>,
+    /// The program that it needs and this machine lacks.
+    pub missing: Option<String>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct EntryPoint {
+    pub path: String,
+    pub checks: Vec<Check>,
+}
+
+/// A project's files, and the programs at hand.
+pub struct Survey {
+    pub root: PathBuf,
+    /// The files that git does not ignore, from the root.
+    pub paths: BTreeSet<String>,
+    pub is_installed: fn(&str) -> bool,
+}
+
+impl Survey {
+    /// The directories that have checks, after the root, which is always there.
+    pub fn entry_points(&self) -> Vec<EntryPoint> {
+        let mut found: BTreeMap<&str, Vec<Check>> =
+            self.packages().map(|dir| (dir.path, dir.checks())).collect();
+        let root = EntryPoint { path: ".".into(), checks: found.remove("").unwrap_or_default() };
+        found.retain(|_, checks| !checks.is_empty());
+
+        let parents: BTreeSet<&str> = found.keys().map(|path| parent(path)).collect();
+        let uniform: BTreeSet<&str> =
+            parents.into_iter().filter(|parent| self.is_uniform(parent, &found)).collect();
+        let merged: BTreeMap<String, Vec<Check>> = found
+            .into_iter()
+            .map(|(path, checks)| match uniform.get(parent(path)) {
+                Some(parent) => (format!("{parent}/*"), checks),
+                None => (path.to_owned(), checks),
+            })
+            .collect();
+        let others = merged.into_iter().map(|(path, checks)| EntryPoint { path, checks });
+        [root].into_iter().chain(others).collect()
+    }
+
+    /// The commands that install the project's dependencies, each with its directory.
+    pub fn installs(&self) -> Vec<(&str, &'static str)> {
+        let locked = |dir: Dir<'_>| [node::install(dir), python::install(dir)];
+        self.packages()
+            .flat_map(|dir| locked(dir).into_iter().flatten().map(move |run| (dir.path, run)))
+            .collect()
+    }
+
+    /// The root, and each directory of ours with a manifest.
+    fn packages(&self) -> impl Iterator<Item = Dir<'_>> {
+        let is_manifest = |name: &str| {
+            [cargo::MANIFEST, go::MANIFEST, node::MANIFEST].contains(&name)
+                || python::MANIFESTS.contains(&name)
+        };
+        // An entry point with a glob character in its name would be taken for a pattern.
+        let is_ours = |name: &str| {
+            !name.starts_with('.')
+                && !NOT_OURS.contains(&name)
+                && !name.contains(['*', '?', '[', '{'])
+        };
+        let nested = self.paths.iter().filter_map(|path| path.rsplit_once('/'));
+        let nested = nested.filter(|(dir, name)| is_manifest(name) && dir.split('/').all(is_ours));
+        let paths: BTreeSet<&str> = nested.map(|(dir, _)| dir).chain([""]).collect();
+        paths.into_iter().map(|path| Dir { survey: self, path })
+    }
+
+    /// Whether `parent/*` can stand for its directories, and so for those still to come.
+    fn is_uniform(&self, parent: &str, found: &BTreeMap<&str, Vec<Check>>) -> bool {
+        let parent = Dir { survey: self, path: parent };
+        let children: BTreeSet<&str> =
+            parent.files().filter_map(|path| Some(path.split_once('/')?.0)).collect();
+        let checks: Vec<_> = children.iter().map(|name| found.get(&*parent.join(name))).collect();
+        !parent.path.is_empty() && checks.len() > 1 && checks.iter().all(|one| *one == checks[0])
+    }
+}
+
+fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+/// One directory of the project. The root's path is empty.
+#[derive(Clone, Copy)]
+struct Dir<'a> {
+    survey: &'a Survey,
+    path: &'a str,
+}
+
+impl<'a> Dir<'a> {
+    fn checks(self) -> Vec<Check> {
+        let languages = [cargo::checks, go::checks, node::checks, python::checks];
+        let mut checks: Vec<_> = languages.iter().flat_map(|checks| checks(self)).collect();
+        make::prefer_targets(self, &mut checks);
+        checks.sort_by_key(|check| check.role);
+        checks
+    }
+
+    fn join(self, name: &str) -> String {
+        if self.path.is_empty() { name.to_owned() } else { format!("{}/{name}", self.path) }
+    }
+
+    /// A path in this directory, as `inputs` spells it.
+    fn input(self, name: &str) -> String {
+        format!("/{}", self.join(name))
+    }
+
+    fn on_disk(self, name: &str) -> PathBuf {
+        self.survey.root.join(self.path).join(name)
+    }
+
+    fn has(self, name: &str) -> bool {
+        self.survey.paths.contains(&self.join(name))
+    }
+
+    /// A file's text. One that cannot be read says nothing about the project's checks.
+    fn read(self, name: &str) -> Option<String> {
+        files::read_text(&self.on_disk(name), MAX_MANIFEST_BYTES).ok()
+    }
+
+    fn read_toml(self, name: &str) -> Option<toml::Table> {
+        toml::from_str(&self.read(name)?).ok()
+    }
+
+    /// The files at any depth, relative to this directory.
+    fn files(self) -> impl Iterator<Item = &'a str> {
+        let prefix = self.join("");
+        let from_here = self.survey.paths.range(prefix.clone()..);
+        from_here.map_while(move |path| path.strip_prefix(&prefix))
+    }
+
+    /// This directory, and then those above it up to the root.
+    fn and_above(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |dir| {
+            (!dir.path.is_empty()).then(|| Self { path: parent(dir.path), ..*dir })
+        })
+    }
+
+    /// A check that needs `program` on PATH.
+    fn check(self, language: &'static str, role: Role, program: &str, command: &str) -> Check {
+        Check {
+            language,
+            role,
+            command: command.to_owned(),
+            fix: None,
+            files: &[],
+            inputs: Vec::new(),
+            missing: (!(self.survey.is_installed)(program)).then(|| program.to_owned()),
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! The config that `init` writes.
+
+use super::detect::{Check, EntryPoint};
+use crate::text;
+
+/// The schema's name beside the config.
+pub const SCHEMA_FILE: &str = "config.schema.json";
+
+const BUILT_IN: [(&str, &str); 4] = [
+    ("secrets", "private keys and access tokens"),
+    ("hygiene", "conflict markers, stray whitespace"),
+    ("syntax", "JSON, YAML, TOML and XML"),
+    ("tamper", "skipped tests, new suppressions"),
+];
+
+const DEBUG_MODE: &str = "- debug-mode:
+    plugin: debug-mode
+    allow: {conversation: true, read: [\".ai/.tmp/**\"]}
+    every_stop: true";
+
+pub struct Starter {
+    pub base_branch: Option<String>,
+    /// The root comes first.
+    pub entry_points: Vec<EntryPoint>,
+    /// The installed reviewers, best first.
+    pub reviewers: Vec<&'static str>,
+    pub review: bool,
+    pub debug_mode: bool,
+}
+
+impl Starter {
+    pub fn render(&self) -> String {
+        let mut lines = vec![
+            format!("# yaml-language-server: $schema={SCHEMA_FILE}"),
+            "# `gauntlet run` runs each gate whose files have changed since it last passed.".into(),
+            "# Without `every_stop`, a gate waits out the stop hook's interval of ten minutes."
+                .into(),
+            String::new(),
+        ];
+        if let Some(branch) = &self.base_branch {
+            lines.push(format!("base_branch: {}\n", scalar(branch)));
+        }
+        if !self.reviewers.is_empty() {
+            let reviewers = self.reviewers.join(", ");
+            lines.push(format!(
+                "cli:\n  default_preference: [{reviewers}] # who reviews, best first\n"
+            ));
+        }
+        lines.push("entry_points:".into());
+
+        let mut names = Names::for_checks(&self.entry_points);
+        for entry in &self.entry_points {
+            let is_root = entry.path == ".";
+            let mut gates = if is_root { self.built_in_gates() } else { Vec::new() };
+            gates.extend(entry.checks.iter().map(|check| names.item(check, &entry.path)));
+            let gates = text::indent(&gates.join("\n"), "    ");
+            let mut block = format!("- path: {}\n  checks:\n{gates}", scalar(&entry.path));
+            if is_root {
+                block = format!("{block}\n{}", text::indent(&self.reviews(), "  "));
+            } else if entry.checks.iter().all(|check| check.missing.is_some()) {
+                block = text::indent(&block, "# ");
+            }
+            lines.push(text::indent(&block, "  ") + "\n");
+        }
+        lines.join("\n")
+    }
+
+    fn built_in_gates(&self) -> Vec<String> {
+        let gate =
+            |(name, finds)| format!("- {name}: {{plugin: {name}, every_stop: true}} # {finds}");
+        BUILT_IN.map(gate).into_iter().chain(self.debug_mode.then(|| DEBUG_MODE.into())).collect()
+    }
+
+    fn reviews(&self) -> String {
+        let list = "reviews:\n  - code-quality: {builtin: code-quality}";
+        let list = if self.review { list.to_owned() } else { text::indent(list, "# ") };
+        let needs =
+            if self.reviewers.is_empty() { ", and needs `cli.default_preference`" } else { "" };
+        format!("# An AI review, once the checks pass. It costs tokens{needs}.\n{list}")
+    }
+}
+
+/// Gives each definition one name, since gates share a namespace.
+struct Names<'a> {
+    by_language: bool,
+    defined: Vec<(String, &'a Check)>,
+}
+
+impl<'a> Names<'a> {
+    fn for_checks(entry_points: &[EntryPoint]) -> Self {
+        let checks = entry_points.iter().flat_map(|entry| &entry.checks);
+        let mut languages: Vec<_> = checks.map(|check| check.language).collect();
+        languages.retain(|language| *language != "make");
+        languages.dedup();
+        Self { by_language: languages.len() > 1, defined: Vec::new() }
+    }
+
+    /// The list item for a check: its definition the first time, and then its name.
+    fn item(&mut self, check: &'a Check, path: &str) -> String {
+        let item = match self.defined.iter().find(|(_, defined)| *defined == check) {
+            Some((name, _)) => format!("- {name}"),
+            None => {
+                let name = self.unused(check, path);
+                self.defined.push((name.clone(), check));
+                format!("- {name}:\n{}", text::indent(&definition(check), "    "))
+            }
+        };
+        match &check.missing {
+            Some(program) => {
+                text::indent(&format!("Off until {program} is installed:\n{item}"), "# ")
+            }
+            None => item,
+        }
+    }
+
+    fn unused(&self, check: &Check, path: &str) -> String {
+        let role = check.role.name();
+        let plain =
+            if self.by_language { format!("{}-{role}", check.language) } else { role.into() };
+        let words =
+            path.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let placed = [plain.as_str()].into_iter().chain(words).collect::<Vec<_>>().join("-");
+        let numbered = (2..).map(|number| format!("{placed}-{number}"));
+        let mut candidates = [plain, placed.clone()].into_iter().chain(numbered);
+        let is_free = |name: &String| self.defined.iter().all(|(taken, _)| taken != name);
+        candidates.find(is_free).expect("the numbers never run out")
+    }
+}
+
+fn definition(check: &Check) -> String {
+    let mut lines = vec![format!("command: {}", scalar(&check.command))];
+    lines.extend(check.fix.iter().map(|fix| format!("fix: {}", scalar(fix))));
+    if !check.files.is_empty() {
+        lines.push(format!("files: {}", list(check.files)));
+    }
+    if !check.inputs.is_empty() {
+        let is_wide = check.inputs.iter().any(|input| input.ends_with("**"));
+        let advice = if is_wide { " # narrow this to the packages that it uses" } else { "" };
+        lines.push(format!("inputs: {}{advice}", list(&check.inputs)));
+    }
+    lines.push("every_stop: true".into());
+    lines.join("\n")
+}
+
+/// Text as a YAML value on one line, quoted only if it must be.
+pub fn scalar(text: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || " -_./*{}=".contains(c);
+    let starts_as_word = text == "." || text.starts_with(char::is_alphabetic);
+    let is_keyword = ["true", "false", "null"].contains(&text.to_lowercase().as_str());
+    if starts_as_word && !is_keyword && text.chars().all(is_plain) && !text.ends_with(' ') {
+        return text.to_owned();
+    }
+    serde_json::Value::from(text).to_string()
+}
+
+fn list(items: &[impl AsRef<str>]) -> String {
+    let quoted = items.iter().map(|item| serde_json::Value::from(item.as_ref()).to_string());
+    format!("[{}]", quoted.collect::<Vec<_>>().join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::setup::detect::Role;
+
+    fn entry(path: &str, command: &str, missing: Option<&str>) -> EntryPoint {
+        let check = Check {
+            language: "js",
+            role: Role::Test,
+            command: command.into(),
+            fix: None,
+            files: &[],
+            inputs: Vec::new(),
+            missing: missing.map(String::from),
+        };
+        EntryPoint { path: path.into(), checks: vec![check] }
+    }
+
+    #[test]
+    fn a_name_has_one_definition_and_missing_programs_are_left_off() {
+        let starter = Starter {
+            base_branch: Some("1.0".into()),
+            entry_points: vec![
+                entry(".", "bun run test", Some("bun")),
+                entry("a: b", "npm run test", None),
+                entry("c", "npm run test", None),
+                entry("d", "bun run test", Some("bun")),
+            ],
+            reviewers: Vec::new(),
+            review: false,
+            debug_mode: false,
+        };
+        let config: Value = serde_yaml::from_str(&starter.render()).unwrap();
+        assert_eq!(config["base_branch"], "1.0");
+        let [root, others @ ..] = &config["entry_points"].as_array().unwrap()[..] else { panic!() };
+        assert_eq!(root["checks"].as_array().unwrap().len(), BUILT_IN.len());
+        assert_eq!(root.get("reviews"), None);
+        let defined = json!({"test-a-b": {"command": "npm run test", "every_stop": true}});
+        assert_eq!(
+            others,
+            [
+                json!({"path": "a: b", "checks": [defined]}),
+                json!({"path": "c", "checks": ["test-a-b"]})
+            ]
+        );
+    }
+
+    #[test]
+    fn any_text_stays_one_string() {
+        for text in ["", ".", "a/*", "True", "1e3", "! a | b", "a #b", "a\nb: c", "é {files}", "a "]
+        {
+            let read: Value = serde_yaml::from_str(&format!("key: {}", scalar(text))).unwrap();
+            assert_eq!(read, json!({"key": text}));
+        }
+    }
+}
