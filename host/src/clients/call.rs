@@ -23,9 +23,14 @@ pub struct HookCall {
     pub interrupted: bool,
     /// The agent's last reply. Gemini gives all since the person's prompt, joined; Copilot none.
     pub last_reply: Option<String>,
+    /// The transcript of the agent or subagent that caused the call.
     pub transcript: Option<PathBuf>,
     /// What the prompt hook was called for. Gemini and Copilot send block reasons through it too.
     pub prompt: Option<String>,
+    /// Whether the client wrote the prompt, to say that a background task has news.
+    pub prompt_is_notice: bool,
+    /// The prompts that the agent has scheduled for itself. They arrive just like the person's.
+    pub scheduled_prompts: Vec<String>,
     /// The tool that the post-tool hook was called for.
     pub tool: Option<String>,
     /// The file or directory that the tool worked on.
@@ -84,6 +89,8 @@ impl HookCall {
             last_reply: text(&payload["last_assistant_message"]),
             transcript: text(&payload["transcript_path"]).map(PathBuf::from),
             prompt: text(&payload["prompt"]),
+            prompt_is_notice: false,
+            scheduled_prompts: Vec::new(),
             tool: text(&payload["tool_name"]),
             tool_path: tool_path(&payload["tool_input"]),
             subagent: text(&payload["agent_id"]),

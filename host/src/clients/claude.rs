@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Client, HookCall, Hooks, Shape};
+use super::{Client, HookCall, Hooks, Record, Shape, text, transcript};
 
 pub const HOOKS: Hooks = Hooks {
     file: ".claude/settings.json",
@@ -50,5 +50,29 @@ impl Client for Claude {
         let mut tasks = payload["background_tasks"].as_array().into_iter().flatten();
         call.waits_on_subagents =
             tasks.any(|task| task["type"] == "subagent" && task["status"] == "running");
+
+        let prompt = call.prompt.as_deref().unwrap_or_default();
+        call.prompt_is_notice = prompt.trim_start().starts_with("<task-notification>");
+        let scheduled = payload["session_crons"].as_array().into_iter().flatten();
+        call.scheduled_prompts = scheduled.filter_map(|cron| text(&cron["prompt"])).collect();
+        // A subagent's call names the agent's transcript, beside which it has its own.
+        if let (Some(path), Some(id)) = (&mut call.transcript, &call.subagent) {
+            *path = path.with_extension("").join(format!("subagents/agent-{id}.jsonl"));
+        }
+    }
+
+    fn record(&self, line: &[u8]) -> Option<Record> {
+        let record = transcript::parse_if(line, &[r#""usage""#, r#""compact_boundary""#])?;
+        match record["type"].as_str()? {
+            "assistant" => {
+                let parts =
+                    ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+                let counts =
+                    parts.iter().filter_map(|key| record["message"]["usage"][key].as_u64());
+                Some(Record::Usage { tokens: counts.reduce(u64::saturating_add), window: None })
+            }
+            "system" if record["subtype"] == "compact_boundary" => Some(Record::Compaction),
+            _ => None,
+        }
     }
 }

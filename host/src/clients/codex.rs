@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Client, HookCall, Hooks, claude};
+use super::{Client, HookCall, Hooks, Record, claude, transcript};
 
 const HOOKS: Hooks = Hooks {
     file: ".codex/hooks.json",
@@ -44,6 +44,24 @@ impl Client for Codex {
         if payload["tool_name"] == "apply_patch" {
             call.tool_path = payload["tool_input"]["command"].as_str().and_then(first_patched_file);
         }
+    }
+
+    fn record(&self, line: &[u8]) -> Option<Record> {
+        let signs = [r#""token_usage_record""#, r#""model_context_window""#, r#""compacted""#];
+        let record = transcript::parse_if(line, &signs)?;
+        let payload = &record["payload"];
+        let (usage, limits) = match (record["type"].as_str()?, payload["type"].as_str()) {
+            ("compacted", _) => return Some(Record::Compaction),
+            ("token_usage_record", _) | ("event_msg", Some("task_started")) => {
+                (&payload["usage"], payload)
+            }
+            ("event_msg", Some("token_count")) => {
+                (&payload["info"]["last_token_usage"], &payload["info"])
+            }
+            _ => return None,
+        };
+        let window = limits["model_context_window"].as_u64();
+        Some(Record::Usage { tokens: usage["input_tokens"].as_u64(), window })
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Answer, Client, HookCall, Hooks, Shape, text};
+use super::{Answer, Client, HookCall, Hooks, LinesFromEnd, Record, Shape, text, transcript};
 
 const HOOKS: Hooks = Hooks {
     file: ".gemini/settings.json",
@@ -54,6 +54,29 @@ impl Client for Gemini {
 
     fn read(&self, payload: &Value, call: &mut HookCall) {
         call.last_reply = text(&payload["prompt_response"]);
+    }
+
+    fn record(&self, line: &[u8]) -> Option<Record> {
+        let record = transcript::parse_if(line, &[r#""tokens""#, r#""removeIds""#, "$rewindTo"])?;
+        if record["$patch"]["removeIds"].is_array() || record["$rewindTo"].is_string() {
+            return Some(Record::Compaction);
+        }
+        // The transcript names only the model; these are the sizes that Gemini itself assumes.
+        let window = if record["model"].as_str()?.starts_with("gemma") { 256_000 } else { 1 << 20 };
+        Some(Record::Usage { tokens: record["tokens"]["input"].as_u64(), window: Some(window) })
+    }
+
+    fn last_reply(&self, call: &HookCall) -> Option<String> {
+        let joined = call.last_reply.as_deref()?;
+        let lines = call.transcript.as_ref().and_then(|path| LinesFromEnd::open(path, 0));
+        let mut records = lines
+            .into_iter()
+            .flatten()
+            .filter_map(|line| transcript::parse_if(&line, &[r#""gemini""#]));
+        let last = records
+            .find(|record| record["type"] == "gemini")
+            .and_then(|record| text(&record["content"]));
+        last.filter(|last| joined.trim_end().ends_with(last.trim())).or(Some(joined.into()))
     }
 
     fn stop_answer(&self, answer: &Answer) -> Option<Value> {

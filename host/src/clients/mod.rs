@@ -10,11 +10,13 @@ mod hooks;
 mod opencode;
 #[cfg(test)]
 mod tests;
+mod transcript;
 
 use serde_json::{Value, json};
 
 pub use call::{Answer, HookCall};
 pub use hooks::{Event, Hooks, Shape, runs_stop_hook};
+pub use transcript::{LinesFromEnd, Record};
 
 /// The clients, the most used first.
 pub const ALL: [&dyn Client; 6] = [
@@ -48,6 +50,16 @@ pub trait Client: Sync {
 
     /// Corrects what `call` took from the payload's fields of Claude Code's names.
     fn read(&self, _payload: &Value, _call: &mut HookCall) {}
+
+    /// What a line of its transcript says about the context window.
+    fn record(&self, _line: &[u8]) -> Option<Record> {
+        None
+    }
+
+    /// The one reply with which the agent stops, from the transcript if the payload lacks it.
+    fn last_reply(&self, call: &HookCall) -> Option<String> {
+        call.last_reply.clone()
+    }
 
     /// Words the stop hook's answer. Codex drops a block that has any other key.
     fn stop_answer(&self, answer: &Answer) -> Option<Value> {
