@@ -43,6 +43,23 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
+/// Opens a file that only the user can read, creating it and its directories if need be.
+pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    let options = options.create(true).mode(0o600);
+    match (open_unlinked(path, options), path.parent()) {
+        (Err(error), Some(parent)) if error.kind() == io::ErrorKind::NotFound => {
+            create_private_dir(parent).and_then(|()| open_unlinked(path, options))
+        }
+        (opened, _) => opened,
+    }
+}
+
+/// Whether two open files are one file on disk.
+pub fn is_same_file(one: &File, other: &File) -> bool {
+    let id = |file: &File| file.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()));
+    id(one).is_some_and(|one| Some(one) == id(other))
+}
+
 /// Whether the user owns this file and nobody else may write it.
 pub fn is_only_ours(metadata: &fs::Metadata) -> bool {
     metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0

@@ -1,0 +1,6 @@
+mod pager;
+mod rows;
+mod status_bar;
+#[cfg(test)]
+mod tests;
+mod viewer;

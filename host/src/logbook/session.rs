@@ -1,0 +1,228 @@
+//! What gauntlet remembers of one agent session from hook to hook.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::context::Gauge;
+use super::entry::MAX_TEXT_BYTES;
+use super::{Context, Details, Entry, Kind, Logbook, Speaker, Turn, store};
+use crate::clients::HookCall;
+use crate::digest::Digest;
+use crate::error::{Cannot, Result};
+use crate::text;
+
+const SESSIONS: &str = "sessions";
+const MESSAGES: &str = "messages";
+const IDLE_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+const REMEMBERED_BLOCKS: usize = 8;
+const MAX_NAME_BYTES: usize = 300;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Memory {
+    /// The agent under the empty string, and each subagent under its id.
+    workers: BTreeMap<String, Worker>,
+    /// Fingerprints of the latest block reasons.
+    blocks: Vec<String>,
+    /// Fingerprints of the prompts that the agent had scheduled for itself at its last stop.
+    scheduled: Vec<String>,
+    turn: Option<Turn>,
+}
+
+/// The agent or one of its subagents.
+#[derive(Serialize, Deserialize)]
+struct Worker {
+    speaker: Speaker,
+    calls: BTreeMap<String, u64>,
+    gauge: Gauge,
+}
+
+/// A session, as seen by one hook call. It is locked for as long as [`Session::update`] lasts.
+pub struct Session<'a> {
+    logbook: &'a Logbook,
+    call: &'a HookCall,
+    path: PathBuf,
+    memory: Memory,
+    entries: Vec<Entry>,
+}
+
+impl<'a> Session<'a> {
+    /// Lets `change` work on the session of `call`, then saves it and logs what happened.
+    pub fn update<T>(
+        logbook: &'a Logbook,
+        call: &'a HookCall,
+        change: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let name = Digest::default().json(&call.session).finish();
+        let directory = logbook.directory.join(SESSIONS);
+        let path = directory.join(name);
+        let mut file = store::lock(&path).cannot("open", &path)?;
+        let mut saved = Vec::new();
+        file.read_to_end(&mut saved).cannot("read", &path)?;
+        if saved.is_empty() {
+            remove_idle_sessions(&directory);
+        }
+
+        let memory = store::parse_line(&saved).unwrap_or_default();
+        let mut session = Self { logbook, call, path, memory, entries: Vec::new() };
+        let result = change(&mut session)?;
+        overwrite(&mut file, &store::json_lines(&[&session.memory]))
+            .cannot("write", &session.path)?;
+        logbook.append(&session.entries)?;
+        Ok(result)
+    }
+
+    pub fn log(&mut self, entry: Entry) {
+        self.entries.push(Entry { session: self.call.session.clone(), ..entry });
+    }
+
+    /// Logs who has the turn, if that is news.
+    pub fn give_turn(&mut self, turn: Turn) {
+        if self.memory.turn.replace(turn) != Some(turn) {
+            self.log(Entry::turn(turn));
+        }
+    }
+
+    /// Works out who is behind the call's prompt. The person's words are kept for gates on request.
+    pub fn hear_prompt(&mut self, keep_for_gates: bool) -> Result<()> {
+        let Some(prompt) = &self.call.prompt else { return Ok(()) };
+        let message = |speaker| Entry::new(Kind::Message, speaker, prompt);
+        let mark = fingerprint(prompt);
+        let entry = if self.memory.blocks.contains(&mark) {
+            Entry { filtered: true, ..message(Speaker::Gauntlet) }
+        } else if self.call.prompt_is_notice {
+            // Its text is a tool's output, which the logbook never holds.
+            Entry::new(Kind::System, Speaker::Gauntlet, "A background task reported back")
+        } else if self.call.subagent.is_some() || self.memory.scheduled.contains(&mark) {
+            Entry { kind: Kind::System, ..message(Speaker::Agent) }
+        } else {
+            if keep_for_gates {
+                let path = self.path.with_extension(MESSAGES);
+                let line = store::json_lines(&[text::head(prompt, MAX_TEXT_BYTES)]);
+                store::append_lines(&path, &line).cannot("write", &path)?;
+            }
+            message(Speaker::Person)
+        };
+        self.log(entry);
+        self.give_turn(Turn::Agent);
+        Ok(())
+    }
+
+    /// What the person has typed, oldest first.
+    pub fn person_messages(&self) -> Result<Vec<String>> {
+        let path = self.path.with_extension(MESSAGES);
+        let lines = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            read => read.cannot("read", &path)?,
+        };
+        Ok(lines.split(|&byte| byte == b'\n').filter_map(store::parse_line).collect())
+    }
+
+    /// Counts the call's tool, and returns the context use if that now calls for a warning.
+    pub fn count_tool(&mut self, root: &Path) -> Option<Context> {
+        let call = self.call;
+        let short = |name: &str| text::head(name, MAX_NAME_BYTES).into_owned();
+        let tool = short(call.tool.as_deref()?);
+        let path = call.tool_path.as_deref().map(Path::new);
+        let path =
+            path.map(|path| short(&path.strip_prefix(root).unwrap_or(path).to_string_lossy()));
+        let path = path.filter(|path| !path.is_empty());
+        if call.subagent.is_none() {
+            self.give_turn(Turn::Agent);
+        }
+
+        let worker = self.worker();
+        let count = *worker.calls.entry(tool.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let speaker = worker.speaker.clone();
+        let text = format!("{tool} ({count}) {}", path.as_deref().unwrap_or_default());
+        let details = Details { tool: Some(tool), count: Some(count), path, ..Details::default() };
+        self.log(Entry { details, ..Entry::new(Kind::Tool, speaker.clone(), text.trim_end()) });
+
+        self.measure_context();
+        let thresholds = &self.logbook.settings.context_warnings;
+        let reading = self.worker().gauge.warning(thresholds)?;
+        let text = format!("Warned {speaker} that its context is {}% full", reading.percent);
+        self.log(Entry::new(Kind::System, Speaker::Gauntlet, &text));
+        Some(reading)
+    }
+
+    /// Logs the reply with which the agent stops.
+    pub fn hear_stop(&mut self, reply: Option<&str>) {
+        let scheduled = self.call.scheduled_prompts.iter();
+        self.memory.scheduled = scheduled.map(|prompt| fingerprint(prompt)).collect();
+        if let Some(reply) = reply {
+            let speaker = self.worker().speaker.clone();
+            self.log(Entry::new(Kind::Message, speaker, reply));
+        }
+        self.measure_context();
+    }
+
+    /// Makes sure that `reason` is not taken for the person's words when it comes back as a prompt.
+    pub fn remember_block(&mut self, reason: &str) {
+        self.memory.blocks.insert(0, fingerprint(reason));
+        self.memory.blocks.truncate(REMEMBERED_BLOCKS);
+    }
+
+    fn measure_context(&mut self) {
+        let call = self.call;
+        let Worker { speaker, gauge, .. } = self.worker();
+        let before = gauge.reading();
+        let compacted = gauge.update(call);
+        let Some(now) =
+            gauge.reading().or(before.map(|old| Context { percent: 0, tokens: 0, ..old }))
+        else {
+            return;
+        };
+        if compacted || before.is_none_or(|before| before.percent != now.percent) {
+            let Context { percent, tokens, window } = now;
+            let event = if compacted { "Context compacted to" } else { "Context at" };
+            let text = format!("{event} {percent}% ({tokens} of {window} tokens)");
+            let details = Details { context: Some(now), ..Details::default() };
+            let entry = Entry::system(speaker.clone(), &text, details);
+            self.log(entry);
+        }
+    }
+
+    /// Whoever caused the call.
+    fn worker(&mut self) -> &mut Worker {
+        let (call, workers) = (self.call, &mut self.memory.workers);
+        let number = workers.keys().filter(|id| !id.is_empty()).count() + 1;
+        workers.entry(call.subagent.clone().unwrap_or_default()).or_insert_with(|| {
+            let kind = text::head(call.subagent_kind.as_deref().unwrap_or("subagent"), 40);
+            let speaker = match call.subagent {
+                Some(_) => Speaker::Subagent(format!("{kind} #{number}")),
+                None => Speaker::Agent,
+            };
+            Worker { speaker, calls: BTreeMap::new(), gauge: Gauge::default() }
+        })
+    }
+}
+
+/// The same for texts that differ only in spacing, which clients trim and rewrap.
+fn fingerprint(text: &str) -> String {
+    Digest::default().field(text.split_whitespace().collect::<String>()).finish()
+}
+
+/// Renaming or emptying the file would drop its lock or make ext4 flush it, at every tool call.
+fn overwrite(file: &mut File, content: &[u8]) -> io::Result<()> {
+    file.rewind()?;
+    file.write_all(content)?;
+    file.set_len(content.len() as u64)
+}
+
+fn remove_idle_sessions(directory: &Path) {
+    let paths = fs::read_dir(directory).into_iter().flatten().flatten().map(|file| file.path());
+    for path in paths.filter(|path| path.extension().is_none()) {
+        let idle = fs::metadata(&path).and_then(|file| file.modified()).map(|at| at.elapsed());
+        if matches!(idle, Ok(Ok(idle)) if idle > IDLE_LIFETIME) {
+            // Whatever stays is tried again with the next new session.
+            let _ = fs::remove_file(path.with_extension(MESSAGES));
+            let _ = fs::remove_file(path);
+        }
+    }
+}
