@@ -1,0 +1,1 @@
+../../../../examples/gates/js/eslint.config.js

@@ -1,0 +1,1 @@
+../../../../../examples/gates/python/src/app.py
