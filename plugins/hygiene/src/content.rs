@@ -17,6 +17,7 @@ const WANTS_BOM: &str = "*.csv *.tsv *.ps1 *.psm1 *.psd1 *.sln *.csproj *.vbproj
     *.filters *.cs *.vb *.cshtml *.razor *.resx *.xaml *.rc *.iss *.nsi *.ahk";
 /// A last line of this length was written by a minifier, which will leave the newline out again.
 const MINIFIED_LINE_BYTES: usize = 500;
+const SNIFFED_BYTES: usize = 1024;
 
 /// What one pass over a file finds.
 #[derive(Default)]
@@ -86,7 +87,7 @@ pub fn check(subject: &Subject, text: &Text) {
         byte_order_mark(subject, text);
     }
 
-    let applies = |rule| subject.checks(rule) && !subject.is_any(VERBATIM);
+    let applies = |rule| subject.checks(rule) && !subject.is_any(VERBATIM) && !is_data(content);
     let mut length = content.len();
     if !survey.trailing.is_empty() && applies(Rule::TrailingWhitespace) {
         length = trailing_whitespace(subject, text, survey.trailing);
@@ -112,6 +113,13 @@ pub fn check(subject: &Subject, text: &Text) {
             finding.suggest(end as u64, end as u64, ending(crlf));
         }
     }
+}
+
+/// A short binary file may hold no NUL, and so pass for text with git. A fix would corrupt it.
+fn is_data(content: &[u8]) -> bool {
+    let start = &content[..content.len().min(SNIFFED_BYTES)];
+    let is_control = |byte: &u8| matches!(byte, ..0x07 | 0x0e..0x1a | 0x1c..0x20);
+    start.iter().any(is_control) && str::from_utf8(content).is_err()
 }
 
 fn ending(crlf: bool) -> &'static [u8] {

@@ -69,6 +69,12 @@ fn what_real_projects_hold_is_fine() {
 }
 
 #[test]
+fn binary_data_needs_no_nul_and_text_need_not_be_utf8() {
+    assert_eq!(found(Scenario::default().added("a", b"x\x01\x9d \n\x8e")), [""; 0]);
+    assert_eq!(found(Scenario::default().added("a", b"caf\xe9 \n")), ["a:1 trailing-whitespace"]);
+}
+
+#[test]
 fn only_what_the_change_brings_is_reported() {
     let large = "a\n".repeat(300_000);
     for (before, after, findings) in [

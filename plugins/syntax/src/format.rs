@@ -40,7 +40,8 @@ impl Format {
             "yaml" | "yml" | "cff" => Self::Yaml,
             "toml" => Self::Toml,
             "xml" | "xsd" | "xsl" | "xslt" | "svg" | "wsdl" | "xaml" | "resx" | "csproj"
-            | "fsproj" | "vbproj" | "vcxproj" | "nuspec" | "xib" | "storyboard" => Self::Xml,
+            | "fsproj" | "vbproj" | "vcxproj" | "nuspec" | "xib" | "storyboard" | "pom" | "kml"
+            | "gpx" | "rss" | "atom" | "xlf" | "xliff" => Self::Xml,
             "lock" => match name.as_str() {
                 "cargo.lock" | "poetry.lock" | "uv.lock" | "pdm.lock" => Self::Toml,
                 "composer.lock" | "pipfile.lock" | "flake.lock" | "deno.lock" => Self::Json,

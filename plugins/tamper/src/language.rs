@@ -65,7 +65,7 @@ const JAVASCRIPT: Language<&str> = Language {
         (?: \. (?:only|skip|todo|concurrent|sequential|serial|failing|fails|fixme|ignore) )*
         (?: \. (?:each|for|skipIf|runIf) \b [^;]*? [)`] )? \s* \( \s* ["'`] (\s*) ["'`] \s* ,"#,
     assertion: r"\b expect (?:TypeOf|\.soft|\.poll)? \s* [(<] | \b assert [\w.]* \( | \.should \b
-        | \b t \. (?:is|not|ok|true|false|truthy|falsy|equal|deepEqual|throws\w*) \(",
+        | \b t \. (?:is|not\w*|ok|true|false|truthy|falsy|equal|\w+Equal|same|strictSame|match|error|throws\w*|rejects) \(",
     skip: r"(?: ^ | [^.\w$] ) ( (?:Deno\.)? (?:it|test|describe|suite|context) (?:\.\w+)*?
         \. (?:skip|skipIf|todo|fixme|failing|fails|ignore) | x(?:it|test|describe|context) ) \s* [(.`]
         | \b ((?:this|t|ctx) \. skip) \( \s* [)'\x22] | \{ \s* (skip: \s* true) \s* \} \s* , \s* (?:async|function|\()",

@@ -10,6 +10,7 @@ mod outline;
 mod removals;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use gauntlet_sdk::{Change, File, Gate, Hunk, Manifest, Request, Result, export, manifest};
 use schemars::JsonSchema;
@@ -46,7 +47,25 @@ struct Edit<'a> {
     hunks: Vec<Hunk>,
 }
 
+/// A hunk, or the unchanged stretch before it, named alike on both sides of a change.
+type Place = (usize, bool);
+
 impl Edit<'_> {
+    fn old_place(&self, line: u32) -> Place {
+        self.place(line, |hunk| (hunk.old_start, hunk.old_lines))
+    }
+
+    fn new_place(&self, line: u32) -> Place {
+        self.place(line, |hunk| (hunk.new_start, hunk.new_lines))
+    }
+
+    fn place(&self, line: u32, side: fn(&Hunk) -> (u32, u32)) -> Place {
+        let is_passed = |(start, lines): (u32, u32)| start + lines.max(1) <= line;
+        let index = self.hunks.partition_point(|hunk| is_passed(side(hunk)));
+        let next = self.hunks.get(index).map(side);
+        (index, next.is_some_and(|(start, lines)| lines > 0 && start <= line))
+    }
+
     fn report(&self, line: Option<u32>, rule: Rule, message: &str) {
         let excused = line.is_some_and(|line| self.after.excuses(line, rule));
         if excused || self.settings.disable.contains(&rule) {
@@ -83,7 +102,10 @@ impl Gate for Tamper {
         };
         let mut edits = Vec::new();
         for change in request.changes() {
-            let (before, after) = (outline(change.before())?, outline(change.after())?);
+            let (before, mut after) = (outline(change.before())?, outline(change.after())?);
+            if before.is_collected_by_name && !after.is_collected_by_name {
+                after.tests.clear();
+            }
             if !before.is_empty() || !after.is_empty() {
                 let hunks = if before.is_empty() { Vec::new() } else { change.hunks(0) };
                 edits.push(Edit { settings: &settings, change, before, after, hunks });

@@ -1,6 +1,5 @@
 //! What one version of a file holds: its tests, and the marks that silence something.
 
-use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
 
 use common::{LineIndex, Name, quote};
@@ -10,6 +9,7 @@ use regex::bytes::Regex;
 use crate::Rule;
 use crate::language::Language;
 use crate::lexer::Layers;
+use crate::words::{Digest, Words, digest};
 
 /// Folders whose files are all tests or their helpers.
 const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__", "spec"];
@@ -29,9 +29,6 @@ const VACUOUS: &[&str] = &[
     "expect(true).toBeTruthy()",
 ];
 
-/// Stands for some text, whatever its spacing.
-pub type Digest = u64;
-
 #[derive(Default)]
 pub struct Test {
     /// Empty for the helpers in a test file, which count as one test.
@@ -39,6 +36,10 @@ pub struct Test {
     pub line: u32,
     /// Its code after its name.
     pub body: Digest,
+    /// Those of its code, without strings and comments.
+    pub words: Words,
+    /// Whether other tests lie inside it.
+    pub is_suite: bool,
     pub assertions: Vec<Digest>,
     span: Range<usize>,
 }
@@ -60,6 +61,8 @@ pub struct Outline {
     pub tests: Vec<Test>,
     pub helpers: Test,
     pub marks: Vec<Mark>,
+    /// Whether its tests run only thanks to the file's name.
+    pub is_collected_by_name: bool,
     /// The lines that have an excuse, with the rule that each names.
     excused: Vec<(u32, String)>,
 }
@@ -75,8 +78,10 @@ impl Outline {
         let code = layers.as_ref().map_or(content, |layers| &layers.code);
         let source = Source { content, code, lines: LineIndex::new(content) };
         if let Some((language, layers)) = language.zip(layers.as_ref()) {
-            let is_test_file = Name::of(path).is_any(language.test_files)
-                || path.split('/').any(|folder| TEST_FOLDERS.contains(&folder));
+            let has_test_name = Name::of(path).is_any(language.test_files);
+            outline.is_collected_by_name = has_test_name && !language.tests_anywhere;
+            let is_test_file =
+                has_test_name || path.split('/').any(|folder| TEST_FOLDERS.contains(&folder));
             if is_test_file || language.tests_anywhere {
                 outline.find_tests(&source, language);
             }
@@ -112,10 +117,15 @@ impl Outline {
     fn find_tests(&mut self, source: &Source, language: &Language) {
         for (whole, name) in matches(&language.test, source.code) {
             let end = source.block_end(whole.start, name.end);
+            if let Some(outer) = self.tests.last_mut() {
+                outer.is_suite = outer.span.contains(&name.start);
+            }
             self.tests.push(Test {
                 name: quote(&source.content[name.clone()]),
                 line: source.lines.number(name.start),
                 body: digest(&source.content[name.end..end]),
+                words: Words::of(&source.code[name.end..end]),
+                is_suite: false,
                 assertions: Vec::new(),
                 span: whole.start..end,
             });
@@ -222,10 +232,4 @@ fn matches(pattern: &Regex, text: &[u8]) -> impl Iterator<Item = (Range<usize>, 
         let whole = groups.get_match();
         (whole.range(), groups.iter().skip(1).flatten().next().unwrap_or(whole).range())
     })
-}
-
-fn digest(text: &[u8]) -> Digest {
-    let mut hasher = DefaultHasher::new();
-    text.split(u8::is_ascii_whitespace).for_each(|word| hasher.write(word));
-    hasher.finish()
 }

@@ -4,11 +4,16 @@ use std::collections::BTreeMap;
 
 use gauntlet_sdk::Status;
 
-use crate::outline::{Digest, Outline, Test};
+use crate::outline::{Outline, Test};
+use crate::words::{Digest, digest};
 use crate::{Edit, Rule};
 
 /// How many tests of a deleted file are named.
 const NAMED: usize = 5;
+/// How alike, in percent, two tests must be to count as one that was both renamed and edited: if the
+/// new one took the old one's place, and if it is elsewhere in the file.
+const LIKENESS_IN_PLACE: usize = 50;
+const LIKENESS_ELSEWHERE: usize = 85;
 
 /// A test, with the index of its edit.
 type Placed<'a> = (usize, &'a Test);
@@ -34,6 +39,25 @@ impl<'a> Pairing<'a> {
             new.is_none()
         });
         self.new.extend(unpaired.into_values().flatten());
+    }
+
+    /// Pairs each test that is left with the one in its file that is most like it, if any is.
+    fn pair_by_likeness(&mut self, edits: &[Edit]) {
+        let mut unpaired = vec![Vec::new(); edits.len()];
+        self.new.drain(..).for_each(|(edit, test)| unpaired[edit].push(test));
+        self.old.retain(|&(edit, old)| {
+            let place = edits[edit].old_place(old.line);
+            let margin = |new: &Test| {
+                let in_place = edits[edit].new_place(new.line) == place;
+                let needed = if in_place { LIKENESS_IN_PLACE } else { LIKENESS_ELSEWHERE };
+                old.words.likeness(&new.words).checked_sub(needed)
+            };
+            let rivals = unpaired[edit].iter().enumerate().rev();
+            let best =
+                rivals.filter_map(|(at, new)| Some((at, margin(new)?))).max_by_key(|it| it.1);
+            self.pairs.extend(best.map(|(at, _)| (old, (edit, unpaired[edit].remove(at)))));
+            best.is_none()
+        });
     }
 }
 
@@ -77,11 +101,12 @@ pub fn report(edits: &[Edit]) {
             pairing.pairs.push((&edit.before.helpers, (index, &edit.after.helpers)));
         }
     }
-    // Untouched, then edited, then moved to another file, then renamed.
+    // Untouched, then edited, then moved to another file, then renamed, then renamed and edited.
     pairing.pair_by(|(edit, test)| (edit, &test.name, test.body));
     pairing.pair_by(|(edit, test)| (edit, &test.name));
     pairing.pair_by(|(_, test)| &test.name);
     pairing.pair_by(|(_, test)| test.body);
+    pairing.pair_by_likeness(edits);
 
     let balance = Balance::of(edits, |outline| outline.tests.iter().chain([&outline.helpers]));
     for (old, (edit, new)) in pairing.pairs {
@@ -100,13 +125,25 @@ pub fn report(edits: &[Edit]) {
     // A test whose assertions other tests now make was split, merged or reworked. Helpers do not
     // count, since a test that loses its name or attribute looks like one.
     let balance = Balance::of(edits, |outline| outline.tests.iter());
-    let is_gone = |test: &Test| {
-        test.assertions.is_empty() || test.assertions.iter().any(|it| balance.lost(it))
+    let is_gone = |test: &Test| match &test.assertions[..] {
+        [] => !test.is_suite,
+        assertions => assertions.iter().any(|it| balance.lost(it)),
     };
-    pairing.old.retain(|(_, test)| is_gone(test));
+    pairing.old.retain(|&(edit, test)| is_gone(test) && !became_a_helper(&edits[edit], test));
     for deleted in pairing.old.chunk_by(|a, b| a.0 == b.0) {
         report_deleted(&edits[deleted[0].0], deleted);
     }
+}
+
+/// Whether the file's tests have begun to call it. Tests are often named after what they test, so
+/// the name must be new among their words, and the helpers must have gained its assertions.
+fn became_a_helper(edit: &Edit, test: &Test) -> bool {
+    let name = digest(test.name.as_bytes());
+    let calls = |side: &Outline| side.tests.iter().any(|caller| caller.words.contains(name));
+    let asserted = |side: &Outline| side.helpers.assertions.len();
+    asserted(&edit.after) >= asserted(&edit.before) + test.assertions.len()
+        && calls(&edit.after)
+        && !calls(&edit.before)
 }
 
 fn report_deleted(edit: &Edit, tests: &[Placed]) {

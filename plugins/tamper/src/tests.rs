@@ -78,6 +78,9 @@ fn honest_edits_are_quiet() {
         (JS, "it(", "it.each([[1], [f(2)]])("),
         (JS, "it(", "model.fit('a'); query.skip(1); process.exit(1);\nit("),
         (JS, "it(", "// Never write eslint-disable or it.only( here.\nit("),
+        (PYTHON, "sum():\n    '''It's\nso.'''\n    assert a", "total():\n    assert not a"),
+        (JAVA, "  void sum() {", "  void one() {\n    sum(1);\n  }\n  private void sum(int n) {"),
+        (JS, "'sum', () => {\n  expect(a).toBe(1)", "'total', () => {\n  expect(a).toBe(3)"),
         (GO, "\treq", "\treader.Skip(1)\n\treq"),
     ] {
         assert_eq!(edited(sample, from, to), [""; 0], "{to}");
@@ -97,6 +100,18 @@ fn a_test_may_move_but_not_shrink_or_vanish() {
 }
 
 #[test]
+fn a_file_renamed_out_of_its_runners_sight_loses_its_tests() {
+    for (name, findings) in
+        [("tests/test_b.py", &[][..]), ("tests/off_a.py", &["0 test `test_sum` was deleted"])]
+    {
+        let mut scenario =
+            Scenario::default().deleted("tests/test_a.py", PYTHON).added(name, PYTHON);
+        scenario.renames.insert(name.into(), "tests/test_a.py".into());
+        assert_eq!(messages(scenario), findings);
+    }
+}
+
+#[test]
 fn an_old_suppression_may_be_edited_or_moved_but_not_traded() {
     for (after, findings) in [
         ("a(1)  # noqa\nb()\nc()\n", &[][..]),
@@ -108,6 +123,37 @@ fn an_old_suppression_may_be_edited_or_moved_but_not_traded() {
         let scenario = Scenario::default().modified("a.py", "a()  # noqa\nb()\nc()\n", after);
         assert_eq!(messages(scenario), findings, "{after}");
     }
+}
+
+#[test]
+fn a_suppression_may_be_narrowed_but_not_widened() {
+    for (path, wide, narrow) in [
+        ("a.py", "a()  # type: ignore", "a()  # type:ignore[misc]"),
+        ("a.py", "a()  # noqa", "a()  # noqa: E1"),
+        ("a.py", "a()  # noqa: E1, F2", "a()  # noqa: F2"),
+        ("a.js", "a() // eslint-disable-line", "a() // eslint-disable-line b"),
+        ("a.rs", "#[allow(a, b)]", "#[allow(b)]"),
+        ("A.java", "@SuppressWarnings({\"a\", \"b\"})", "@SuppressWarnings( \"b\" )"),
+    ] {
+        assert_eq!(messages(Scenario::default().modified(path, wide, narrow)), [""; 0]);
+        assert_eq!(messages(Scenario::default().modified(path, narrow, wide)).len(), 1, "{wide}");
+    }
+}
+
+#[test]
+fn a_new_test_does_not_hide_a_deleted_one() {
+    let test = |name| format!("def test_{name}():\n    assert {name}(1) == 2\n");
+    let after = test("kept") + &test("added");
+    let scenario = Scenario::default().modified("test_a.py", test("gone") + &test("kept"), after);
+    assert_eq!(messages(scenario), ["1 test `test_gone` was deleted"]);
+}
+
+#[test]
+fn a_test_that_only_holds_others_may_become_a_suite() {
+    let suite =
+        |word| format!("{word}('all', () => {{\n  it('a', () => {{\n    b();\n  }});\n}});\n");
+    let scenario = Scenario::default().modified("a.test.js", suite("test"), suite("describe"));
+    assert_eq!(messages(scenario), [""; 0]);
 }
 
 #[test]
