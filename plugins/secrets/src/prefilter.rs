@@ -3,6 +3,9 @@
 //! Prefixes are dealt into eight buckets, one bit each. For each of a prefix's first bytes, two
 //! tables give the buckets that allow its low and its high half. An offset is a candidate if one
 //! bucket survives every look-up. Libraries have this for native targets only.
+//!
+//! About one offset in a thousand gets that far. It is then looked up again, a whole byte at a time
+//! and with a bit for each prefix.
 
 use common::scan;
 use common::tokens::FORMATS;
@@ -10,46 +13,76 @@ use wide::u8x16;
 
 use crate::keys;
 
-/// How many bytes of a prefix are compared.
-const DEPTH: usize = 3;
+/// How many bytes of a prefix the first and the second look compare.
+const ROUGH_DEPTH: usize = 3;
+const EXACT_DEPTH: usize = 6;
 
-/// The buckets that allow each value of a low and a high half byte, at each depth.
-type Tables = [[[u8; 16]; 2]; DEPTH];
+/// The first two bytes of each bucket's prefixes; the last bucket takes all the others. Prefixes
+/// that share a bucket also admit each other's mixtures, and these mixtures are rare in source code.
+const BUCKETS: [&[&[u8; 2]]; 7] = [
+    &[b"AG", b"AI", b"AK", b"BE", b"GO"],
+    &[b"AS", b"Ac", b"SE", b"Se", b"se"],
+    &[b"Pr", b"np"],
+    &[b"dc", b"do", b"hf", b"ho"],
+    &[b"gh", b"gi", b"gl"],
+    &[b"py", b"sh", b"xa", b"xo"],
+    &[b"rk", b"sk"],
+];
 
-/// Prefixes that share a bucket also admit each other's mixtures, so each bucket takes first bytes
-/// whose mixtures are rare in source code. The last bucket takes all the others.
-const BUCKETS: [&[u8]; 7] = [b"A", b"BGP", b"S", b"s", b"g", b"dx", b"h"];
+struct Tables {
+    /// The buckets that allow each value of a low and a high half byte, at each depth.
+    rough: [[[u8; 16]; 2]; ROUGH_DEPTH],
+    /// The prefixes that allow each byte, at each depth.
+    exact: [[u64; 256]; EXACT_DEPTH],
+    prefixes: u32,
+}
 
-const TABLES: Tables = {
-    let mut tables = [[[0; 16]; 2]; DEPTH];
-    add(&mut tables, keys::PREFIXES);
+static TABLES: Tables = {
+    let mut tables =
+        Tables { rough: [[[0; 16]; 2]; ROUGH_DEPTH], exact: [[0; 256]; EXACT_DEPTH], prefixes: 0 };
+    tables.add(keys::PREFIXES);
     let mut index = 0;
     while index < FORMATS.len() {
-        add(&mut tables, FORMATS[index].prefixes);
+        tables.add(FORMATS[index].prefixes);
         index += 1;
     }
     tables
 };
 
-const fn add(tables: &mut Tables, mut prefixes: &[&str]) {
-    while let [prefix, rest @ ..] = prefixes {
-        let prefix = prefix.as_bytes();
-        let mut depth = 0;
-        while depth < DEPTH {
-            tables[depth][0][(prefix[depth] & 15) as usize] |= 1 << bucket(prefix[0]);
-            tables[depth][1][(prefix[depth] >> 4) as usize] |= 1 << bucket(prefix[0]);
-            depth += 1;
+impl Tables {
+    const fn add(&mut self, mut prefixes: &[&str]) {
+        while let [prefix, rest @ ..] = prefixes {
+            let mut depth = 0;
+            while depth < EXACT_DEPTH {
+                self.allow(prefix.as_bytes(), depth);
+                depth += 1;
+            }
+            self.prefixes += 1;
+            prefixes = rest;
         }
-        prefixes = rest;
+    }
+
+    const fn allow(&mut self, prefix: &[u8], depth: usize) {
+        if depth < ROUGH_DEPTH {
+            self.rough[depth][0][(prefix[depth] & 15) as usize] |= 1 << bucket(prefix);
+            self.rough[depth][1][(prefix[depth] >> 4) as usize] |= 1 << bucket(prefix);
+        }
+        let mut byte = 0;
+        while byte < 256 {
+            if depth >= prefix.len() || prefix[depth] as usize == byte {
+                self.exact[depth][byte] |= 1 << self.prefixes;
+            }
+            byte += 1;
+        }
     }
 }
 
-const fn bucket(first: u8) -> usize {
+const fn bucket(prefix: &[u8]) -> usize {
     let mut bucket = 0;
     while bucket < BUCKETS.len() {
         let mut members = BUCKETS[bucket];
         while let [member, rest @ ..] = members {
-            if *member == first {
+            if member[0] == prefix[0] && member[1] == prefix[1] {
                 return bucket;
             }
             members = rest;
@@ -59,15 +92,20 @@ const fn bucket(first: u8) -> usize {
     bucket
 }
 
-/// Every offset at which a secret starts, among some at which none does.
+/// Every offset at which a secret starts, among a few at which none does.
 pub fn candidates(content: &[u8]) -> Vec<usize> {
-    scan::candidates(content, |window| {
+    let mut offsets = scan::candidates(content, |window| {
         let mut buckets = u8x16::MAX;
-        for (depth, [low, high]) in TABLES.into_iter().enumerate() {
+        for (depth, [low, high]) in TABLES.rough.into_iter().enumerate() {
             let bytes = window.ahead(depth);
             buckets &= u8x16::from_array(low).shuffle(bytes & u8x16::splat(15));
             buckets &= u8x16::from_array(high).shuffle(bytes >> 4);
         }
         buckets
-    })
+    });
+    offsets.retain(|&offset| {
+        let allowed = content[offset..].iter().zip(&TABLES.exact);
+        allowed.fold(u64::MAX, |prefixes, (&byte, table)| prefixes & table[usize::from(byte)]) != 0
+    });
+    offsets
 }
