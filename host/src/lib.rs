@@ -14,6 +14,7 @@ mod files;
 mod gates;
 mod git;
 mod logbook;
+mod reviewers;
 mod setup;
 mod text;
 mod unix;

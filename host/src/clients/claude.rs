@@ -1,10 +1,18 @@
 //! Claude Code.
 
+use std::io;
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::Value;
 
+use super::review::{
+    Failure, Output, Review, Reviewer, Terms, Thinking, Usage, documents, of_type, option,
+};
 use super::{Client, HookCall, Hooks, Record, Shape, text, transcript};
+use crate::environment;
+
+const RETRIES: &str = "CLAUDE_CODE_MAX_RETRIES";
 
 pub const HOOKS: Hooks = Hooks {
     file: ".claude/settings.json",
@@ -74,5 +82,56 @@ impl Client for Claude {
             "system" if record["subtype"] == "compact_boundary" => Some(Record::Compaction),
             _ => None,
         }
+    }
+}
+
+impl Reviewer for Claude {
+    fn prepare(&self, terms: &Terms, command: &mut Command) -> io::Result<()> {
+        command
+            .args(["-p", "--output-format", "json", "--no-session-persistence"])
+            .args(["--tools", if terms.tools { "Read,Grep,Glob" } else { "" }])
+            .args(["--permission-mode", "dontAsk", "--strict-mcp-config"])
+            .args(["--settings", r#"{"disableAllHooks":true}"#])
+            .args(option("--model", terms.model))
+            .args(option("--json-schema", terms.schema))
+            // Otherwise an `@/any/path` in the diff sends that file to the model.
+            .env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1")
+            .env_remove("CLAUDECODE");
+        // Its ten retries take three minutes to report a bad key.
+        if environment::text(RETRIES).is_none() {
+            command.env(RETRIES, "4");
+        }
+        if let Some(thinking) = terms.thinking {
+            let tokens = match thinking {
+                Thinking::Off => "0",
+                Thinking::Low => "8000",
+                Thinking::Medium => "16000",
+                Thinking::High => "31999",
+            };
+            command.env("MAX_THINKING_TOKENS", tokens);
+        }
+        Ok(())
+    }
+
+    fn read_review(&self, output: &Output) -> Option<Result<Review, Failure>> {
+        // With `verbose` in the user's settings, the result ends a list of all the messages.
+        let unpack =
+            |value| if let Value::Array(messages) = value { messages } else { vec![value] };
+        let messages: Vec<_> = documents(output.stdout).into_iter().flat_map(unpack).collect();
+        let result = of_type(&messages, "result").next_back()?;
+        if result["is_error"] == true {
+            let words = [&result["result"], &result["errors"][0], &result["subtype"]];
+            let status = result["api_error_status"].as_u64();
+            return Some(Err(Failure::recognise(status, &words.into_iter().find_map(text)?)));
+        }
+        let text = match &result["structured_output"] {
+            Value::Null => text(&result["result"])?,
+            answer => answer.to_string(),
+        };
+        let input = ["/input_tokens", "/cache_creation_input_tokens", "/cache_read_input_tokens"];
+        Some(Ok(Review {
+            text,
+            usage: Usage::sum([&result["usage"]], &input, &["/output_tokens"]),
+        }))
     }
 }

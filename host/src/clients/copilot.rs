@@ -1,13 +1,20 @@
 //! GitHub Copilot CLI.
 
+use std::io;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::review::{
+    Failure, Output, Review, Reviewer, Terms, Trouble, Usage, documents, of_type, option,
+};
 use super::{Client, Event, HookCall, Hooks, LinesFromEnd, Record, Shape, call, text, transcript};
-use crate::environment;
+use crate::{environment, files};
+
+const USAGE_FILE: &str = "usage.json";
 
 const HOOKS: Hooks = Hooks {
     file: ".github/hooks/gauntlet.json",
@@ -106,6 +113,52 @@ impl Client for Copilot {
     fn added_context(&self, _event: Event, text: &str) -> Option<Value> {
         Some(json!({"additionalContext": text}))
     }
+}
+
+impl Reviewer for Copilot {
+    fn prepare(&self, terms: &Terms, command: &mut Command) -> io::Result<()> {
+        // An empty list would mean every tool.
+        let tools = if terms.tools { "view,grep,rg,glob" } else { "none" };
+        command
+            .args(["--output-format", "json", "--stream", "off", "--no-ask-user"])
+            .arg(format!("--available-tools={tools}"))
+            .args(["--deny-tool=write", "--deny-tool=shell", "--disallow-temp-dir"])
+            .args(option("--model", terms.model))
+            .args(option("--reasoning-effort", terms.effort("none")))
+            .arg("--usage-output-file")
+            .arg(terms.scratch.join(USAGE_FILE))
+            .arg("--disable-builtin-mcps")
+            .env_remove("COPILOT_ALLOW_ALL")
+            .env_remove("GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS");
+        let listed = (terms.query)(&["mcp", "list", "--json"]);
+        let servers = listed["mcpServers"].as_object().into_iter().flat_map(|it| it.keys());
+        command.args(servers.map(|name| format!("--disable-mcp-server={name}")));
+        Ok(())
+    }
+
+    fn read_review(&self, output: &Output) -> Option<Result<Review, Failure>> {
+        let events = documents(output.stdout);
+        if of_type(&events, "result").next_back().is_none_or(|result| result["exitCode"] != 0) {
+            let error = &of_type(&events, "session.error").next_back()?["data"];
+            let message = error["message"].as_str()?;
+            return Some(Err(match error["errorType"].as_str() {
+                Some("authentication" | "authorization") => {
+                    Failure::new(Trouble::LoggedOut, message)
+                }
+                Some("rate_limit" | "quota") => Failure::new(Trouble::AtLimit, message),
+                _ => Failure::recognise(error["statusCode"].as_u64(), message),
+            }));
+        }
+        let text = text(&of_type(&events, "assistant.message").next_back()?["data"]["content"])?;
+        Some(Ok(Review { text, usage: spent(output) }))
+    }
+}
+
+fn spent(output: &Output) -> Option<Usage> {
+    let report = files::read(&output.scratch.join(USAGE_FILE), 1 << 20).ok()?;
+    let report: Value = serde_json::from_slice(&report).ok()?;
+    let models = report["modelMetrics"].as_object()?.values();
+    Usage::sum(models, &["/usage/inputTokens"], &["/usage/outputTokens"])
 }
 
 /// The last reply, once the transcript has caught up with the stop. Until then it is a stale one.

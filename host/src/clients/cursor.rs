@@ -1,10 +1,13 @@
 //! Cursor, going by its documentation alone.
 
+use std::io;
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::review::{Failure, Output, Review, Reviewer, Terms, documents, of_type, option};
 use super::{Answer, Client, Event, HookCall, Hooks, Shape, text};
 use crate::environment;
 
@@ -70,5 +73,25 @@ impl Client for Cursor {
 
     fn added_context(&self, event: Event, text: &str) -> Option<Value> {
         (event == Event::PostTool).then(|| json!({"additional_context": text}))
+    }
+}
+
+impl Reviewer for Cursor {
+    fn prepare(&self, terms: &Terms, command: &mut Command) -> io::Result<()> {
+        command
+            .args(["-p", "--mode", "ask", "--trust", "--output-format", "json"])
+            .args(option("--model", terms.model));
+        Ok(())
+    }
+
+    fn read_review(&self, output: &Output) -> Option<Result<Review, Failure>> {
+        let documents = documents(output.stdout);
+        let result = of_type(&documents, "result").next_back()?;
+        let text = text(&result["result"])?;
+        Some(if result["is_error"] == true {
+            Err(Failure::recognise(None, &text))
+        } else {
+            Ok(Review { text, usage: None })
+        })
     }
 }

@@ -1,9 +1,13 @@
 //! Gemini CLI.
 
+use std::borrow::Cow;
+use std::io;
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::review::{Failure, Output, Review, Reviewer, Terms, Trouble, Usage, documents, option};
 use super::{Answer, Client, HookCall, Hooks, LinesFromEnd, Record, Shape, text, transcript};
 
 const HOOKS: Hooks = Hooks {
@@ -26,6 +30,19 @@ const HOOKS: Hooks = Hooks {
     trust: "trust the folder in Gemini CLI, or set GEMINI_CLI_TRUST_WORKSPACE=true; --skip-trust \
         leaves the hooks off",
 };
+
+const DENY_ALL: &str = r#"
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 900
+"#;
+const ALLOW_READING: &str = r#"
+[[rule]]
+toolName = ["read_file", "list_directory", "grep_search", "glob"]
+decision = "allow"
+priority = 901
+"#;
 
 pub struct Gemini;
 
@@ -82,5 +99,43 @@ impl Client for Gemini {
     fn stop_answer(&self, answer: &Answer) -> Option<Value> {
         // Given no output, Gemini takes the hook's standard error for its answer.
         Some(answer.decision().unwrap_or(json!({})))
+    }
+}
+
+impl Reviewer for Gemini {
+    fn prepare(&self, terms: &Terms, command: &mut Command) -> io::Result<()> {
+        // No approval mode is read-only: the model can leave any of them.
+        let policy = [DENY_ALL, if terms.tools { ALLOW_READING } else { "" }].concat();
+        command
+            .args(["--output-format", "json", "--approval-mode", "default"])
+            .args(["--extensions", "none", "--allowed-mcp-server-names", "none"])
+            .args(option("--model", terms.model))
+            .arg("--policy")
+            .arg(terms.file("read-only.toml", &policy)?)
+            // In a folder that it does not trust, the project's hooks stay off.
+            .arg("--skip-trust")
+            .env("GEMINI_CLI_TRUST_WORKSPACE", "false");
+        Ok(())
+    }
+
+    /// Gemini rewrites `@word` to the name of a file that resembles it, and attaches that file.
+    fn input<'a>(&self, prompt: &'a str) -> Cow<'a, str> {
+        let note = "To carry this message, a backslash was put before every at sign. Ignore those.";
+        format!("{note}\n\n{}", prompt.replace('@', r"\@")).into()
+    }
+
+    fn read_review(&self, output: &Output) -> Option<Result<Review, Failure>> {
+        const NO_LOGIN: u64 = 41;
+        let report = documents(output.stdout).pop().or_else(|| documents(output.stderr).pop())?;
+        if let Some(message) = report["error"]["message"].as_str() {
+            return Some(Err(match report["error"]["code"].as_u64() {
+                Some(NO_LOGIN) => Failure::new(Trouble::LoggedOut, message),
+                status => Failure::recognise(status, message),
+            }));
+        }
+        let models = report["stats"]["models"].as_object().into_iter().flat_map(|it| it.values());
+        let written = ["/tokens/candidates", "/tokens/thoughts"];
+        let usage = Usage::sum(models, &["/tokens/prompt"], &written);
+        Some(Ok(Review { text: text(&report["response"])?, usage }))
     }
 }

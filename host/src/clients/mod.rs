@@ -8,6 +8,7 @@ mod cursor;
 mod gemini;
 mod hooks;
 mod opencode;
+pub mod review;
 #[cfg(test)]
 mod tests;
 mod transcript;
@@ -29,7 +30,7 @@ pub const ALL: [&dyn Client; 6] = [
 ];
 
 /// One agent client. The provided methods speak Claude Code's dialect, which the others imitate.
-pub trait Client: Sync {
+pub trait Client: review::Reviewer {
     /// Its name in the config and on the command line.
     fn name(&self) -> &'static str;
 
