@@ -12,6 +12,8 @@ use super::review::{
 use super::{Client, HookCall, Hooks, Record, Shape, text, transcript};
 use crate::environment;
 
+const REVIEW_SETTINGS: &str =
+    r#"{"disableAllHooks":true,"permissions":{"deny":["Read(.env)","Read(.env.*)"]}}"#;
 const RETRIES: &str = "CLAUDE_CODE_MAX_RETRIES";
 
 pub const HOOKS: Hooks = Hooks {
@@ -91,7 +93,7 @@ impl Reviewer for Claude {
             .args(["-p", "--output-format", "json", "--no-session-persistence"])
             .args(["--tools", if terms.tools { "Read,Grep,Glob" } else { "" }])
             .args(["--permission-mode", "dontAsk", "--strict-mcp-config"])
-            .args(["--settings", r#"{"disableAllHooks":true}"#])
+            .args(["--settings", REVIEW_SETTINGS])
             .args(option("--model", terms.model))
             .args(option("--json-schema", terms.schema))
             // Otherwise an `@/any/path` in the diff sends that file to the model.

@@ -81,7 +81,7 @@ impl Reviewer for Codex {
             .args(NO_ADD_ONS)
             .args(option("--model", terms.model));
         // MCP servers can only be turned off by name, and a name that it lacks is an error.
-        let servers = (terms.query)(&[&["mcp", "list", "--json"][..], &NO_ADD_ONS].concat());
+        let servers = (terms.query)(&[&["mcp", "list", "--json"][..], &NO_ADD_ONS].concat())?;
         let servers = servers.as_array().into_iter().flatten();
         let off: Vec<_> = servers.map(|it| format!("{}={{enabled=false}}", it["name"])).collect();
         if !off.is_empty() {

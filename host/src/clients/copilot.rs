@@ -123,6 +123,7 @@ impl Reviewer for Copilot {
             .args(["--output-format", "json", "--stream", "off", "--no-ask-user"])
             .arg(format!("--available-tools={tools}"))
             .args(["--deny-tool=write", "--deny-tool=shell", "--disallow-temp-dir"])
+            .args(["--deny-tool=read(.env)", "--deny-tool=read(.env.*)"])
             .args(option("--model", terms.model))
             .args(option("--reasoning-effort", terms.effort("none")))
             .arg("--usage-output-file")
@@ -130,7 +131,7 @@ impl Reviewer for Copilot {
             .arg("--disable-builtin-mcps")
             .env_remove("COPILOT_ALLOW_ALL")
             .env_remove("GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS");
-        let listed = (terms.query)(&["mcp", "list", "--json"]);
+        let listed = (terms.query)(&["mcp", "list", "--json"])?;
         let servers = listed["mcpServers"].as_object().into_iter().flat_map(|it| it.keys());
         command.args(servers.map(|name| format!("--disable-mcp-server={name}")));
         Ok(())

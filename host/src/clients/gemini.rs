@@ -31,18 +31,17 @@ const HOOKS: Hooks = Hooks {
         leaves the hooks off",
 };
 
-const DENY_ALL: &str = r#"
+/// No approval mode is read-only, since the model can leave it. This policy is.
+const POLICY: &str = r#"
 [[rule]]
 toolName = "*"
 decision = "deny"
 priority = 900
-"#;
-const ALLOW_READING: &str = r#"
+
 [[rule]]
-toolName = ["read_file", "list_directory", "grep_search", "glob"]
 decision = "allow"
 priority = 901
-"#;
+toolName = "#;
 
 pub struct Gemini;
 
@@ -104,8 +103,9 @@ impl Client for Gemini {
 
 impl Reviewer for Gemini {
     fn prepare(&self, terms: &Terms, command: &mut Command) -> io::Result<()> {
-        // No approval mode is read-only: the model can leave any of them.
-        let policy = [DENY_ALL, if terms.tools { ALLOW_READING } else { "" }].concat();
+        // With no tool at all it would send an empty declaration, which an API may refuse.
+        let readers = ["list_directory", "read_file", "grep_search", "glob"];
+        let policy = format!("{POLICY}{:?}\n", if terms.tools { &readers } else { &readers[..1] });
         command
             .args(["--output-format", "json", "--approval-mode", "default"])
             .args(["--extensions", "none", "--allowed-mcp-server-names", "none"])

@@ -37,7 +37,8 @@ impl Client for OpenCode {
 impl Reviewer for OpenCode {
     fn prepare(&self, terms: &Terms, command: &mut Command) -> io::Result<()> {
         let reading = if terms.tools { "allow" } else { "deny" };
-        let permission = json!({"*": "deny", "read": reading, "grep": reading, "glob": reading});
+        let files = json!({"*": reading, "*.env": "deny", "*.env.*": "deny"});
+        let permission = json!({"*": "deny", "read": files, "grep": reading, "glob": reading});
         let given = environment::text(CONFIG).and_then(|text| serde_json::from_str(&text).ok());
         let mut config: Map<String, Value> = given.unwrap_or_default();
         // An agent of our own, since the user's settings for theirs beat any general permission.

@@ -53,7 +53,7 @@ pub struct Terms<'a> {
     /// A directory that lasts as long as the call.
     pub scratch: &'a Path,
     /// Runs the client with other arguments, and gives the JSON that it prints, or null.
-    pub query: &'a dyn Fn(&[&str]) -> Value,
+    pub query: &'a dyn Fn(&[&str]) -> io::Result<Value>,
 }
 
 /// How much a reviewer may think before it answers.

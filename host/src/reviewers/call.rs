@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
+
 use super::Question;
 use super::settings::Adapter;
 use crate::clients::review::{Failure, Output, Review, Reviewer, Terms, Trouble, documents};
@@ -93,7 +95,7 @@ impl Installed {
             tools: self.adapter.allow_tool_use,
             thinking: self.adapter.thinking_budget,
             scratch: scratch.path(),
-            query: &|args| self.query(args, root, until).unwrap_or_default(),
+            query: &|args| self.query(args, root, until),
         };
         let mut command = self.command(root);
         reviewer.prepare(&terms, &mut command).map_err(broke)?;
@@ -115,15 +117,13 @@ impl Installed {
         command
     }
 
-    fn query(
-        &self,
-        args: &[&str],
-        root: &Path,
-        until: Option<Instant>,
-    ) -> Option<serde_json::Value> {
+    fn query(&self, args: &[&str], root: &Path, until: Option<Instant>) -> io::Result<Value> {
         let until = until.into_iter().chain([Instant::now() + QUERY_TIME]).min();
-        let output = process::capture(self.command(root).args(args), b"", MAX_OUTPUT_BYTES, until);
-        documents(&String::from_utf8_lossy(&output.ok()?.stdout)).pop()
+        let output = process::capture(self.command(root).args(args), b"", MAX_OUTPUT_BYTES, until)?;
+        if output.ending == Ending::TimedOut {
+            return Err(io::Error::other(format!("its `{}` timed out", args.join(" "))));
+        }
+        Ok(documents(&String::from_utf8_lossy(&output.stdout)).pop().unwrap_or_default())
     }
 }
 
