@@ -63,6 +63,16 @@ pub fn create(path: &Path) -> io::Result<File> {
     }
 }
 
+/// Removes the files in `directory` that have not been written for `age`, as far as it can.
+pub fn remove_older(directory: &Path, age: std::time::Duration) {
+    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+        let written = entry.metadata().and_then(|metadata| metadata.modified());
+        if written.is_ok_and(|written| written.elapsed().is_ok_and(|elapsed| elapsed > age)) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
 /// Resolves `path`, links included, if that stays under `root` and out of any `.git`.
 pub fn resolve_inside(root: &Path, path: &Path) -> io::Result<PathBuf> {
     let resolved = path.canonicalize()?;

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `gauntlet` command.
+
+fn main() -> std::process::ExitCode {
+    gauntlet::cli::main()
+}

@@ -1,3 +1,19 @@
-//! Where gates come from.
+//! Gates as the host sees them: where they come from, what they may do, and what they are asked.
 
+mod answer;
 pub mod download;
+pub mod granted;
+mod grants;
+mod library;
+mod manifest;
+mod programs;
+mod request;
+mod source;
+
+pub use answer::Answer;
+pub use grants::{Grants, Need};
+pub use library::Library;
+pub use manifest::Manifest;
+pub use programs::Program;
+pub use request::{File, FileKind, Request, Stage};
+pub use source::Source;

@@ -18,7 +18,7 @@ use bstr::{BString, ByteSlice};
 use git2::{ErrorCode, ObjectType, Oid, Repository, RepositoryInitOptions};
 
 pub use command::forget_location;
-pub use history::{Commit, Head};
+pub use history::Head;
 pub use id::Id;
 pub use index::IndexSummary;
 pub use patch::{Hunk, Patch, is_binary};
@@ -106,9 +106,9 @@ impl Repo {
         Ok(())
     }
 
-    /// Also reads the objects that an earlier [`Self::write_objects_to`] left at `store`.
-    pub fn read_objects_from(&self, store: &Path) -> Result<()> {
-        Ok(self.git().odb()?.add_disk_alternate(&store.join("objects").to_string_lossy())?)
+    /// Whether git, run by anyone else, can read the objects that we write.
+    pub fn shares_objects(&self) -> bool {
+        self.private_objects.is_none()
     }
 
     fn git(&self) -> MutexGuard<'_, Repository> {
@@ -204,10 +204,10 @@ impl Repo {
         Ok(names.filter(|name| !name.is_empty()).map(String::from).collect())
     }
 
-    /// The commit checked out in the repository nested at `path`, if there is one.
-    pub fn nested_head(&self, path: &[u8]) -> Option<Id> {
-        let nested = Repository::open(self.worktree.join(unix::path(path))).ok()?;
-        nested.refname_to_id("HEAD").ok().map(Id)
+    /// None if `path` is no repository; else the commit that it has checked out, if any.
+    pub fn nested_head(&self, path: &[u8]) -> Option<Option<Id>> {
+        let nested = Repository::open(self.worktree.join(unix::path(path)).join(".git")).ok()?;
+        Some(nested.refname_to_id("HEAD").ok().map(Id))
     }
 }
 

@@ -224,7 +224,7 @@ impl Repo {
         let mut options = DiffOptions::new();
         options.disable_pathspec_match(true);
         for path in paths {
-            options.pathspec(path.to_vec());
+            options.pathspec(path.to_vec())?;
         }
         let (from, to) = (git.find_tree(from.0)?, git.find_tree(to.0)?);
         let mut diff = git.diff_tree_to_tree(Some(&from), Some(&to), Some(&mut options))?;

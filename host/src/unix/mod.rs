@@ -60,6 +60,14 @@ pub fn is_same_file(one: &File, other: &File) -> bool {
     id(one).is_some_and(|one| Some(one) == id(other))
 }
 
+/// Makes sure of a directory at `path`. A symbolic link there is removed, not followed.
+pub fn create_real_dir(path: &Path) -> io::Result<()> {
+    if path.is_symlink() {
+        fs::remove_file(path)?;
+    }
+    fs::create_dir_all(path)
+}
+
 /// Whether the user owns this file and nobody else may write it.
 pub fn is_only_ours(metadata: &fs::Metadata) -> bool {
     metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0

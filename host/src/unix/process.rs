@@ -45,9 +45,14 @@ pub struct Captured {
     pub stderr: Vec<u8>,
 }
 
-/// Runs a program with no input, appending its output to `log`.
-pub fn stream(command: &mut Command, log: &File, until: Option<Instant>) -> io::Result<Ending> {
-    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+/// Runs a program with no input, appending its output to `log` if there is one.
+pub fn stream(
+    command: &mut Command,
+    log: Option<&File>,
+    until: Option<Instant>,
+) -> io::Result<Ending> {
+    let output = || log.map_or(Ok(Stdio::null()), |log| log.try_clone().map(Stdio::from));
+    command.stdin(Stdio::null()).stdout(output()?).stderr(output()?);
     supervise(command, until, None)
 }
 
@@ -153,10 +158,8 @@ fn enrol_on_start(command: &mut Command, guardian: &'static ChildStdin) {
         let mut line = io::Cursor::new([0; 16]);
         writeln!(line, "+ {}", group.as_raw_nonzero())?;
         // SAFETY: the pipe lives in a static, so it stays open.
-        rustix::io::write(
-            unsafe { BorrowedFd::borrow_raw(pipe) },
-            &line.get_ref()[..line.position() as usize],
-        )?;
+        let pipe = unsafe { BorrowedFd::borrow_raw(pipe) };
+        rustix::io::write(pipe, &line.get_ref()[..line.position() as usize])?;
         Ok(())
     };
     // SAFETY: the closure neither allocates nor locks, so it is sound between fork and exec.

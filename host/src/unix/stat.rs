@@ -88,6 +88,11 @@ impl Stat {
         rustix::fs::stat(path).ok().map(Self::from)
     }
 
+    /// Whether the file was certainly touched after `moment`.
+    pub fn changed_after(&self, moment: SystemTime) -> bool {
+        SystemTime::UNIX_EPOCH + self.changed > moment
+    }
+
     pub fn of_open(file: impl AsFd) -> io::Result<Self> {
         Ok(rustix::fs::fstat(file)?.into())
     }
@@ -120,12 +125,12 @@ impl Dir {
         Ok(rustix::fs::openat(&self.0, path, Self::FLAGS | OFlags::NONBLOCK, Mode::empty())?.into())
     }
 
-    pub fn link_target(&self, path: &[u8]) -> io::Result<Vec<u8>> {
-        Ok(rustix::fs::readlinkat(&self.0, path, Vec::new())?.into_bytes())
-    }
-
     pub fn stat(&self, path: &[u8]) -> Option<Stat> {
         rustix::fs::statat(&self.0, or_dot(path), AtFlags::SYMLINK_NOFOLLOW).ok().map(Stat::from)
+    }
+
+    pub fn own_stat(&self) -> Option<Stat> {
+        Stat::of_open(&self.0).ok()
     }
 
     /// The names in this directory, sorted, with a slash after those of directories.

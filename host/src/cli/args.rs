@@ -1,0 +1,129 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+
+use super::findings::FindingsCommand;
+
+const EXAMPLES: &str = "\
+Examples:
+  gauntlet run                 Run the gates that are due
+  gauntlet run --gate lint     Run one gate, and those that it needs
+  gauntlet run --all --fix     Mend what can be mended in every file, then check
+  gauntlet detect              Show what would run, and why
+
+Exit codes: 0 passed, 1 failed or a gate could not answer, 2 could not start.";
+
+/// Runs a project's checks and AI reviews on what changed since they last passed.
+#[derive(Parser)]
+#[command(name = "gauntlet", version, after_help = EXAMPLES, arg_required_else_help = true)]
+pub struct Cli {
+    /// Act as if started in this directory
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    pub directory: Option<PathBuf>,
+    /// Print diagnostics on stderr; twice for more. GAUNTLET_LOG takes a filter instead
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    pub verbose: u8,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the checks and reviews that are due
+    Run(RunArgs),
+    /// Run the checks that are due
+    Check(RunArgs),
+    /// Run the reviews that are due
+    Review(RunArgs),
+    /// Show what would run, from which fixBase, and why
+    Detect(DetectArgs),
+    /// Show the last run and where each job stands
+    Status(ShowArgs),
+    /// List and mark open findings
+    #[command(subcommand, visible_alias = "update-review")]
+    Findings(FindingsCommand),
+    /// List the gates and the entry points
+    List(ShowArgs),
+    /// Check the config, and that each plugin loads and accepts its settings
+    Validate,
+    /// Archive the logs and start the fix-and-verify loop afresh. Passes and failures stay
+    Clean,
+    /// Decide whether an agent may stop. Agent clients call this, with JSON on stdin
+    StopHook,
+}
+
+/// Which changes and which gates.
+#[derive(Args)]
+pub struct SelectArgs {
+    /// Measure changes from the merge base with this branch or commit
+    #[arg(short, long, value_name = "BRANCH")]
+    pub base_branch: Option<String>,
+    /// Only this gate or job id, and those that it needs. May be repeated
+    #[arg(short, long = "gate", value_name = "NAME")]
+    pub gates: Vec<String>,
+    /// Check the changes of one commit
+    #[arg(short, long, value_name = "SHA", group = "span")]
+    pub commit: Option<String>,
+    /// Check what differs from HEAD
+    #[arg(short, long, group = "span")]
+    pub uncommitted: bool,
+    /// Check every file
+    #[arg(short, long, group = "span")]
+    pub all: bool,
+    /// Also run this review, although it has `enabled: false`. May be repeated
+    #[arg(short, long, value_name = "NAME")]
+    pub enable_review: Vec<String>,
+    /// Put this file's text in place of {{CONTEXT}} in review prompts
+    #[arg(long, value_name = "PATH")]
+    pub context_file: Option<PathBuf>,
+    /// Disregard every earlier pass
+    #[arg(long)]
+    pub no_cache: bool,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub select: SelectArgs,
+    /// First apply suggested edits and `fix:` commands
+    #[arg(long, conflicts_with = "commit")]
+    pub fix: bool,
+    /// Run at most this many jobs at once [default: the number of cores, and at least 8]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// What to put on stdout. With any but text, progress goes to stderr
+    #[arg(long, value_enum, default_value_t)]
+    pub format: RunFormat,
+}
+
+#[derive(Args)]
+pub struct DetectArgs {
+    #[command(flatten)]
+    pub select: SelectArgs,
+    #[command(flatten)]
+    pub show: ShowArgs,
+}
+
+#[derive(Args)]
+pub struct ShowArgs {
+    /// What to put on stdout
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Default, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum RunFormat {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Default, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}

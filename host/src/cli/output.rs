@@ -1,0 +1,67 @@
+//! Printing. A reader that has gone away is no reason to stop, so write errors are dropped.
+
+use std::io::{self, IsTerminal, Write};
+
+use crate::error::Error;
+use crate::report::Paint;
+use crate::text;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+impl Stream {
+    pub fn line(self, text: &str) {
+        let line = format!("{text}\n");
+        let _ = match self {
+            Self::Stdout => io::stdout().write_all(line.as_bytes()),
+            Self::Stderr => io::stderr().write_all(line.as_bytes()),
+        };
+    }
+
+    pub fn is_terminal(self) -> bool {
+        match self {
+            Self::Stdout => io::stdout().is_terminal(),
+            Self::Stderr => io::stderr().is_terminal(),
+        }
+    }
+
+    /// Colour on a terminal, unless `NO_COLOR` is set.
+    pub fn paint(self) -> Paint {
+        Paint(match self {
+            Self::Stdout => console::colors_enabled(),
+            Self::Stderr => console::colors_enabled_stderr(),
+        })
+    }
+}
+
+/// Prints a line on stdout. Other people's text must have been through [`text::one_line`].
+pub fn say(text: &str) {
+    Stream::Stdout.line(text);
+}
+
+pub fn json(document: &serde_json::Value) {
+    say(&format!("{document:#}"));
+}
+
+pub fn notice(notice: &str) {
+    Stream::Stderr.line(&format!(
+        "{} {}",
+        Stream::Stderr.paint().with("yellow", "note:"),
+        text::one_line(notice)
+    ));
+}
+
+pub fn error(error: &Error) {
+    let paint = Stream::Stderr.paint();
+    Stream::Stderr.line(&format!(
+        "{} {}",
+        paint.with("red.bold", "error:"),
+        text::printable(&error.cause)
+    ));
+    if let Some(hint) = &error.hint {
+        Stream::Stderr.line(&format!("{} {}", paint.with("cyan", "hint:"), text::printable(hint)));
+    }
+}

@@ -1,0 +1,177 @@
+//! `--fix`: each job in turn mends what it can, on a snapshot that holds the work of those before it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+
+use super::{Options, Outlook, Session, job};
+use crate::error::{Cannot, Result};
+use crate::events::Event;
+use crate::findings::Remedy;
+use crate::gates::{Answer, FileKind, Library, Request};
+use crate::plan::Plan;
+use crate::{files, git, unix};
+
+/// What steers gauntlet, git or an agent. An edit there would let a gate out of its sandbox.
+const PROTECTED: [&str; 14] = [
+    ".agents",
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".gauntlet",
+    ".gemini",
+    ".git",
+    ".github/copilot",
+    ".github/hooks",
+    ".mcp.json",
+    ".opencode",
+    ".validator",
+    "opencode.json",
+    "opencode.jsonc",
+];
+
+impl Session<'_> {
+    /// Returns the outlook for the run that checks the result.
+    pub(super) fn mend(
+        &mut self,
+        mut outlook: Outlook,
+        options: &Options,
+        library: &Library,
+    ) -> Result<Outlook> {
+        // No reviewer may be asked before the gates that look for secrets have had their say.
+        let fixers = outlook.plan.to_run().filter(|(job, _)| !job.gate.grants.reviewers);
+        let ids: Vec<_> = fixers.map(|(job, _)| job.id.clone()).collect();
+        for id in ids {
+            if self.has_drifted(&outlook, &id)? {
+                outlook =
+                    Outlook::at(outlook.position, &self.project, &self.state, &options.selection)?;
+            }
+            let Some((job, due)) = turn_of(&outlook.plan, &id) else { continue };
+            let stage = self.stage(&outlook, options, true);
+            let saved = stage.conversation.saved.get(&id).cloned();
+            let request = Arc::new(Request {
+                stage,
+                job: job.clone(),
+                due: due.clone(),
+                earlier: Vec::new(),
+                saved,
+                log: None,
+            });
+            // A gate that cannot answer says so in the run that follows.
+            let Ok(answer) = job::ask(library, &request) else { continue };
+            apply(&request, answer)?;
+            let drift = outlook
+                .snapshot
+                .as_ref()
+                .map(|it| it.drift(&self.project, due.changes.iter().map(|it| &it.path)));
+            let files: Vec<_> = drift
+                .transpose()?
+                .unwrap_or_default()
+                .changed
+                .iter()
+                .map(ToString::to_string)
+                .collect();
+            if !files.is_empty() {
+                self.events.emit(Event::Mended { job: &id, files: &files });
+            }
+        }
+        Outlook::at(outlook.position, &self.project, &self.state, &options.selection)
+    }
+
+    fn has_drifted(&self, outlook: &Outlook, id: &str) -> Result<bool> {
+        let (Some(snapshot), Some((_, due))) = (&outlook.snapshot, turn_of(&outlook.plan, id))
+        else {
+            return Ok(false);
+        };
+        Ok(!snapshot
+            .drift(&self.project, due.changes.iter().map(|change| &change.path))?
+            .changed
+            .is_empty())
+    }
+}
+
+fn turn_of<'a>(
+    plan: &'a Plan,
+    id: &str,
+) -> Option<(&'a Arc<crate::plan::Job>, &'a Arc<crate::plan::Due>)> {
+    plan.to_run().find(|(job, _)| job.id == id)
+}
+
+fn is_protected(path: &[u8]) -> bool {
+    let path = path.to_ascii_lowercase();
+    let mut tails =
+        [&path[..]].into_iter().chain(path.find_iter("/").map(|slash| &path[slash + 1..]));
+    tails.any(|tail| {
+        PROTECTED.iter().any(|protected| git::below(protected.as_bytes(), tail).is_some())
+    })
+}
+
+/// Applies the suggestions for regular files in the job's scope that still match the snapshot.
+fn apply(request: &Request, answer: Answer) -> Result<()> {
+    let mut by_file: BTreeMap<_, Vec<Remedy>> = BTreeMap::new();
+    for (finding, _) in answer.findings.into_iter().filter(|(finding, _)| finding.remedy.exists()) {
+        by_file.entry(finding.remedy.path.clone()).or_default().push(finding.remedy);
+    }
+    let (project, tree) = (&request.stage.project, request.stage.to.tree);
+    for (path, remedies) in by_file {
+        let on_disk = project.root.join(unix::path(&path));
+        let is_plain = !path.split_str("/").any(|name| matches!(name, b"" | b"." | b".."));
+        let is_allowed = is_plain && request.job.covers(&path) && !is_protected(&path);
+        let Some(entry) =
+            project.repo.find(tree, &path)?.filter(|entry| is_allowed && entry.mode.is_file())
+        else {
+            continue;
+        };
+        let file = crate::gates::File { path, entry, is_current: true };
+        if request.kind(&file)? != FileKind::Regular
+            || !on_disk.canonicalize().is_ok_and(|real| real == on_disk)
+        {
+            continue;
+        }
+        let Ok(stored) = request.read(&file)? else { continue };
+        let present = files::read_unlinked(&on_disk, 2 * stored.len() as u64).unwrap_or_default();
+        // With `autocrlf`, the gate saw LF where the working tree has CRLF.
+        let is_converted = present != stored;
+        let to_disk =
+            |content: Vec<u8>| if is_converted { content.replace("\n", "\r\n") } else { content };
+        if to_disk(stored.clone()) == present {
+            let executable = remedies.iter().find_map(|remedy| remedy.executable);
+            rewrite(&on_disk, &to_disk(edited(&stored, &remedies)), executable)
+                .cannot("mend", &on_disk)?;
+        }
+    }
+    Ok(())
+}
+
+/// An edit that is out of bounds, or overlaps an earlier one, is left for the next `--fix`.
+fn edited(content: &[u8], remedies: &[Remedy]) -> Vec<u8> {
+    let mut edits: Vec<_> = remedies.iter().flat_map(|remedy| &remedy.edits).collect();
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    edits.dedup();
+    let (mut result, mut copied) = (Vec::with_capacity(content.len()), 0);
+    for (range, replacement) in edits {
+        if copied as u64 <= range.start
+            && range.start <= range.end
+            && range.end <= content.len() as u64
+        {
+            result.extend([&content[copied..range.start as usize], replacement].concat());
+            copied = range.end as usize;
+        }
+    }
+    result.extend(&content[copied..]);
+    result
+}
+
+/// Replaces the file whole, so that a full disk cannot leave half of it.
+fn rewrite(path: &std::path::Path, content: &[u8], executable: Option<bool>) -> io::Result<()> {
+    let permissions = fs::metadata(path)?.permissions();
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    file.write_all(content)?;
+    file.as_file().set_permissions(
+        executable.map_or(permissions.clone(), |it| unix::with_executable(&permissions, it)),
+    )?;
+    Ok(file.persist(path).map(drop)?)
+}

@@ -1,0 +1,289 @@
+//! The stop hook: it blocks on what the agent can mend, a bounded number of times, and tells the
+//! person whenever it lets go on anything but green.
+
+mod budget;
+pub mod presence;
+mod reason;
+
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::clients::{Answer, HookCall};
+use crate::config::DEFAULT_MAX_RETRIES;
+use crate::conversation::Conversation;
+use crate::engine::{Options, Session};
+use crate::error::{Error, Fault, Result};
+use crate::events::Events;
+use crate::git::Repo;
+use crate::plan::Selection;
+use crate::private::Store;
+use crate::project::{Project, Site};
+use crate::verdict::{Report, Status};
+use crate::{text, unix};
+use budget::{Budget, Spending};
+
+const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
+const PAYLOAD_PATIENCE: Duration = Duration::from_secs(5);
+
+/// An answer, and the word for why in the debug log.
+pub struct Decision {
+    pub answer: Answer,
+    pub reason: String,
+}
+
+impl Decision {
+    /// Allows the stop, telling the person `messages` if there are any.
+    pub fn allow(reason: &str, messages: impl IntoIterator<Item = String>) -> Self {
+        Self {
+            answer: reason::for_person(messages).map_or(Answer::Allow, Answer::Tell),
+            reason: reason.into(),
+        }
+    }
+
+    /// Allows the stop because gauntlet could not do its work.
+    pub fn unchecked(error: &Error) -> Self {
+        let reason = if error.fault == Fault::Lock { "lock_conflict" } else { "error" };
+        Self::allow(reason, [format!("Nothing was checked: {error}")])
+    }
+}
+
+/// Reads one JSON value from standard input, without waiting for its end. No input counts as `{}`.
+pub fn read_payload() -> Result<Value> {
+    let stdin = unix::StdinUntil(Instant::now() + PAYLOAD_PATIENCE);
+    let mut input = BufReader::with_capacity(64 << 10, stdin.take(MAX_PAYLOAD_BYTES));
+    let is_blank = |byte: &u8| byte.is_ascii_whitespace() || "\u{feff}".as_bytes().contains(byte);
+    loop {
+        let buffered = io::BufRead::fill_buf(&mut input).unwrap_or_default();
+        match (buffered.len(), buffered.iter().take_while(|byte| is_blank(byte)).count()) {
+            (0, _) => return Ok(Value::Object(Default::default())),
+            (_, 0) => break,
+            (_, blanks) => io::BufRead::consume(&mut input, blanks),
+        }
+    }
+    let payload =
+        serde_json::Map::deserialize(&mut serde_json::Deserializer::from_reader(&mut input));
+    payload.map(Value::Object).map_err(|error| {
+        let cause = match input.get_ref().limit() {
+            0 => format!("is over the limit of {}", text::bytes(MAX_PAYLOAD_BYTES)),
+            _ => format!("is not a JSON object: {}", text::head(&error.to_string(), 200)),
+        };
+        Error::usage(format!("the hook's input {cause}"))
+            .hint("this command is for an agent client to call; by hand, use `gauntlet run`")
+    })
+}
+
+/// Where a hook was called from.
+pub enum Whereabouts {
+    Project(Box<Site>),
+    /// A directory, in the repository with this git directory, that has no config.
+    NoConfig(PathBuf, PathBuf),
+    NoRepository(PathBuf),
+}
+
+impl Whereabouts {
+    /// A clone that the agent wandered into must neither run its commands nor hide the project's work.
+    pub fn of(call: &HookCall, here: &Path) -> Result<Self> {
+        let cwd = here.join(call.cwd.as_deref().unwrap_or(here));
+        let cwd = cwd.ancestors().find(|directory| directory.is_dir()).unwrap_or(here);
+        let Some(project) =
+            call.project_dir.as_deref().filter(|project| *project != cwd && project.is_dir())
+        else {
+            return Self::at(cwd, Repo::discover(cwd)?);
+        };
+        match (Repo::discover(project)?, Repo::discover(cwd).ok().flatten()) {
+            (Some(home), Some(away))
+                if home.common_dir == away.common_dir && home.git_dir != away.git_dir =>
+            {
+                // In another worktree, the project is the same directory of that one.
+                let project = project.canonicalize().unwrap_or_default();
+                let twin =
+                    project.strip_prefix(&home.worktree).map(|inside| away.worktree.join(inside));
+                Self::first_of(
+                    &twin.ok().filter(|twin| twin.is_dir()).unwrap_or(cwd.into()),
+                    cwd,
+                    away,
+                )
+            }
+            (Some(home), Some(away)) if home.git_dir == away.git_dir => {
+                Self::first_of(project, cwd, away)
+            }
+            (home, _) => Self::at(project, home),
+        }
+    }
+
+    fn first_of(project: &Path, cwd: &Path, repo: Repo) -> Result<Self> {
+        match Self::at(project, Some(repo))? {
+            Self::NoConfig(..) => Self::at(cwd, Repo::discover(cwd)?),
+            found => Ok(found),
+        }
+    }
+
+    fn at(directory: &Path, repo: Option<Repo>) -> Result<Self> {
+        let Some(repo) = repo else { return Ok(Self::NoRepository(directory.into())) };
+        let git_dir = repo.git_dir.clone();
+        Ok(match Site::around(directory, repo)? {
+            Some(site) => Self::Project(Box::new(site)),
+            None => Self::NoConfig(directory.into(), git_dir),
+        })
+    }
+}
+
+/// One stop of one agent.
+pub struct Stop<'a> {
+    pub call: &'a HookCall,
+    /// When the gates must end, for the answer to reach the client in time.
+    pub deadline: Instant,
+}
+
+impl Stop<'_> {
+    fn session(&self) -> &str {
+        self.call.session.as_deref().unwrap_or_default()
+    }
+
+    /// Decides for a project that could not be opened. Its own limit on blocks is not known.
+    pub fn on_error(&self, store: &Store, error: &Error, max_blocks: Option<u32>) -> Decision {
+        if error.fault != Fault::Config {
+            return Decision::unchecked(error);
+        }
+        let mut budget = Budget::load(store, self.session());
+        match budget.spend(
+            max_blocks.unwrap_or(DEFAULT_MAX_RETRIES),
+            &error.cause,
+            self.call.follows_block,
+        ) {
+            Spending::Exhausted => Decision::allow(
+                "error",
+                [format!("Retry limit exceeded, and nothing was checked: {error}")],
+            ),
+            _ => Decision {
+                answer: Answer::Block { reason: reason::for_config(error), tell: None },
+                reason: "error".into(),
+            },
+        }
+    }
+
+    pub fn decide(&self, project: &Arc<Project>, events: &Events) -> Decision {
+        let config = &project.config;
+        if !config.hook_enabled {
+            return Decision::allow(
+                "stop_hook_disabled",
+                presence::switched_off(&project.repo.git_dir, &project.root),
+            );
+        }
+        presence::note(project, self.call);
+        if self.call.interrupted {
+            return Decision::allow("interrupted", []);
+        }
+        if self.call.waits_on_subagents {
+            let message = "Nothing was checked, since the agent is waiting on its subagents.";
+            return Decision::allow("waiting_on_subagents", [message.into()]);
+        }
+        let decided =
+            Session::open(project.clone(), events).and_then(|mut session| self.check(&mut session));
+        decided.unwrap_or_else(|error| {
+            self.on_error(&project.private.own, &error, Some(config.max_retries))
+        })
+    }
+
+    fn check(&self, session: &mut Session) -> Result<Decision> {
+        let project = session.project.clone();
+        let is_inside_interval = is_inside_interval(session)?;
+        let gates = || project.config.entry_points.iter().flat_map(|entry| &entry.gates);
+        let listens = gates().any(|gate| gate.grants.conversation);
+        let runs = !is_inside_interval || listens || gates().any(|gate| gate.every_stop);
+        let report = runs
+            .then(|| session.run(&self.options(&project, is_inside_interval, listens)))
+            .transpose()?;
+
+        let (attempts, warnings) =
+            (session.state.attempts, std::mem::take(&mut session.state.warnings));
+        let decision = self.answer(session, report.as_ref(), is_inside_interval, warnings.clone());
+        if !warnings.is_empty() || attempts != session.state.attempts {
+            // If this fails, the person only hears the warnings twice.
+            let _ = session.save();
+        }
+        Ok(decision)
+    }
+
+    fn options(&self, project: &Project, every_stop_only: bool, listens: bool) -> Options {
+        let mut conversation = Conversation::default();
+        if listens {
+            conversation = Conversation::load(&project.private.own, self.session());
+            conversation.last_reply = self.call.last_reply.clone();
+        }
+        Options {
+            selection: Selection { is_stop: true, every_stop_only, ..Selection::default() },
+            deadline: Some(self.deadline),
+            agent: Some((self.session().into(), conversation)),
+            ..Options::default()
+        }
+    }
+
+    fn answer(
+        &self,
+        session: &mut Session,
+        report: Option<&Report>,
+        is_inside_interval: bool,
+        warnings: Vec<String>,
+    ) -> Decision {
+        let project = &session.project;
+        let mut budget = Budget::load(&project.private.own, self.session());
+        let Some(report) = report.filter(|report| !report.status.is_pass()) else {
+            if !session.state.has_red_job() {
+                budget.refill();
+            }
+            let ran = report.filter(|report| !report.jobs.is_empty() || !is_inside_interval);
+            return Decision::allow(
+                &ran.map_or("interval_not_elapsed".into(), |it| it.status.key()),
+                warnings,
+            );
+        };
+        if !report.status.is_failure() {
+            if !session.state.has_red_job() {
+                budget.refill();
+            }
+            return Decision::allow(
+                &report.status.key(),
+                [reason::unfinished(report)].into_iter().chain(warnings),
+            );
+        }
+        // A gate that reads the conversation judges the reply as well as the files.
+        let listens = project.config.gates.iter().any(|gate| gate.grants.conversation);
+        let content = format!(
+            "{} {}",
+            report.tree,
+            self.call.last_reply.as_deref().filter(|_| listens).unwrap_or_default()
+        );
+        match budget.spend(project.config.max_retries, &content, self.call.follows_block) {
+            Spending::Exhausted => {
+                let messages = [reason::given_up(report)].into_iter().chain(warnings);
+                Decision::allow(&Status::RetryLimitExceeded.key(), messages)
+            }
+            spending => {
+                if spending == Spending::First {
+                    // The agent's own runs must not tell it to give up before it has tried.
+                    session.state.attempts = 1;
+                }
+                let answer = Answer::Block {
+                    reason: reason::for_agent(report, &project.root),
+                    tell: reason::for_person(warnings),
+                };
+                Decision { answer, reason: Status::Failed.key() }
+            }
+        }
+    }
+}
+
+/// A time in the future means that the clock was set back, and proves nothing.
+fn is_inside_interval(session: &Session) -> Result<bool> {
+    let (state, project) = (&session.state, &session.project);
+    let elapsed = (chrono::Utc::now() - state.last_run_completed_at).to_std();
+    Ok(state.quiet
+        && elapsed.is_ok_and(|elapsed| elapsed < project.config.hook_interval)
+        && project.repo.head()?.branch.as_deref().unwrap_or("HEAD") == state.branch)
+}

@@ -1,0 +1,82 @@
+//! Everything that a pass depends on. A pass holds exactly while its fingerprint does.
+
+use serde::{Deserialize, Serialize};
+
+use super::Job;
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::gates::granted;
+use crate::git::{Change, Entry, Version};
+use crate::project::Project;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    /// The component, its settings and grants, and the scope.
+    pub definition: String,
+    /// The granted variables and ignored files, and the review context.
+    pub granted: String,
+    /// What the merge base holds around the scope and the inputs.
+    pub base: String,
+    /// How the inputs differ from the merge base.
+    pub inputs: String,
+    /// How the scope differs from the merge base.
+    pub content: String,
+}
+
+/// What a fingerprint is taken of.
+pub struct Subject<'a> {
+    pub job: &'a Job,
+    /// The component's identity.
+    pub plugin: &'a str,
+    pub context: Option<&'a str>,
+    pub base: Version,
+    pub inputs: &'a [&'a Change],
+    pub content: &'a [&'a Change],
+}
+
+impl Fingerprint {
+    pub fn of(project: &Project, subject: &Subject) -> Result<Self> {
+        let (job, gate) = (subject.job, &subject.job.gate);
+        let mut definition = Digest::default();
+        definition.field(subject.plugin).json(&(&gate.settings, &gate.grants, gate.timeout));
+        definition.json(&(
+            &job.scopes,
+            &job.directory,
+            gate.grants.reviewers.then_some(&project.config.reviewers),
+        ));
+
+        let mut base = Digest::default();
+        for anchor in job.anchors() {
+            add_entry(&mut base, project.repo.find(subject.base.tree, anchor.as_bytes())?);
+        }
+        Ok(Self {
+            definition: definition.finish(),
+            granted: granted::digest(project, &gate.grants).json(&subject.context).finish(),
+            base: base.finish(),
+            inputs: of_changes(subject.inputs),
+            content: of_changes(subject.content),
+        })
+    }
+
+    /// All but the content: what must stay the same for one answer to build on another.
+    pub fn setting(&self) -> String {
+        Digest::default()
+            .json(&[&self.definition, &self.granted, &self.base, &self.inputs])
+            .finish()
+    }
+}
+
+pub fn of_changes(changes: &[&Change]) -> String {
+    let mut digest = Digest::default();
+    for change in changes {
+        add_entry(digest.field(&change.path), change.after);
+    }
+    digest.finish()
+}
+
+fn add_entry(digest: &mut Digest, entry: Option<Entry>) {
+    match entry {
+        Some(entry) => digest.field(entry.mode.octal()).field(entry.id.as_bytes()),
+        None => digest.field(""),
+    };
+}

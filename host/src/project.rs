@@ -1,0 +1,71 @@
+//! Finding the project that a directory belongs to, and opening all that a command needs of it.
+
+use std::path::{Path, PathBuf};
+
+use crate::config::{Config, Dialect};
+use crate::error::{Cannot, Error, Result};
+use crate::git::Repo;
+use crate::logs::LogDir;
+use crate::private::Private;
+use crate::unix;
+
+/// A directory with a config, in a repository. The config has not been read.
+pub struct Site {
+    pub root: PathBuf,
+    pub repo: Repo,
+    pub dialect: Dialect,
+}
+
+pub struct Project {
+    /// The directory that holds the config folder. Every path in a config or a report is relative to it.
+    pub root: PathBuf,
+    pub repo: Repo,
+    pub config: Config,
+    pub logs: LogDir,
+    pub private: Private,
+}
+
+impl Site {
+    /// The nearest config at or above `directory` in its repository.
+    pub fn around(directory: &Path, mut repo: Repo) -> Result<Option<Self>> {
+        let directory = directory.canonicalize().cannot("open", directory)?;
+        let mut candidates = directory.ancestors().take_while(|it| it.starts_with(&repo.worktree));
+        let found = candidates.find_map(|root| Some((root, Dialect::of(root)?)));
+        let Some((root, dialect)) = found else { return Ok(None) };
+        repo.prefix = unix::bytes(root.strip_prefix(&repo.worktree).unwrap_or(root)).into();
+        Ok(Some(Self { root: root.into(), repo, dialect }))
+    }
+
+    pub fn find(directory: &Path) -> Result<Self> {
+        Self::around(directory, repository(directory)?)?.ok_or_else(|| {
+            Error::usage(format!(
+                "there is no .gauntlet/config.yml at or above {}",
+                directory.display()
+            ))
+            .hint("run `gauntlet init` in the project's root to write one")
+        })
+    }
+
+    pub fn open(self) -> Result<Project> {
+        let config = Config::load(&self.root, self.dialect)?;
+        self.open_with(config)
+    }
+
+    pub fn open_with(self, config: Config) -> Result<Project> {
+        let Self { root, mut repo, .. } = self;
+        let logs = LogDir::open(&root, &config, &repo)?;
+        let private = Private::open(&mut repo, &logs)?;
+        Ok(Project { root, repo, config, logs, private })
+    }
+}
+
+/// The repository around `directory`.
+pub fn repository(directory: &Path) -> Result<Repo> {
+    Repo::discover(directory)?.ok_or_else(|| {
+        Error::git(format!(
+            "{} is not in a git repository with a working tree",
+            directory.display()
+        ))
+        .hint("change to your project's directory, or run `git init` there")
+    })
+}

@@ -1,0 +1,296 @@
+//! Making a tree of the working tree: in full by git, or from the last one and what has moved since.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use bstr::{BString, ByteSlice};
+use serde::{Deserialize, Serialize};
+
+use super::large::{self, Large};
+use super::watch::{Walk, Watch};
+use crate::error::Result;
+use crate::git::{self, Difference, Edits, Entry, Id, IndexSummary, Mode, Settings, Status};
+use crate::project::Project;
+use crate::unix::stat::{Dir, Stamp, Stat, Type};
+use crate::{files, logs, unix};
+
+/// Past this many paths, git answers faster for the whole tree than for a list.
+const MAX_QUESTIONS: usize = 200;
+/// Names that change how git sees other files.
+const RULE_FILES: [&[u8]; 4] = [b".git", b".gitattributes", b".gitignore", b".gitmodules"];
+
+/// A snapshot, with all that is needed to tell later whether it still holds.
+#[derive(Serialize, Deserialize)]
+pub struct Survey {
+    /// The tree of the whole repository.
+    pub tree: Id,
+    pub commit: Id,
+    pub watch: Watch,
+    pub large: BTreeMap<BString, Large>,
+    pub storage: Storage,
+    /// The log directory, and the variables that steer git.
+    setting: (BString, String),
+    /// The files outside the project that steer git.
+    sources: Vec<(BString, Stamp)>,
+    index: (Stamp, Option<IndexSummary>),
+    folds_names: bool,
+}
+
+/// How far git stores files as they are on disk.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Storage {
+    /// Filters, hidden files or modes that the file system does not keep: only git can tell.
+    Unknown,
+    /// As they are, unless they have a carriage return.
+    ConvertsLineEndings,
+    Verbatim,
+}
+
+impl Storage {
+    pub fn keeps(self, content: &[u8]) -> bool {
+        match self {
+            Self::Unknown => false,
+            Self::ConvertsLineEndings => content.find_byte(b'\r').is_none(),
+            Self::Verbatim => true,
+        }
+    }
+
+    /// The most that an attributes file can be trusted to leave alone.
+    fn under(attributes: &Path) -> Self {
+        let text = match files::read(attributes, large::THRESHOLD) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Self::Verbatim,
+            Err(_) => return Self::Unknown,
+            Ok(text) => text,
+        };
+        let effects = text.fields().map(|word| match word.split_str("=").next().unwrap_or(word) {
+            b"filter" | b"ident" | b"working-tree-encoding" => Self::Unknown,
+            b"text" | b"eol" | b"crlf" => Self::ConvertsLineEndings,
+            _ => Self::Verbatim,
+        });
+        effects.min().unwrap_or(Self::Verbatim)
+    }
+}
+
+pub struct Surveyor<'a> {
+    pub project: &'a Project,
+    /// The working tree.
+    pub root: &'a Dir,
+    /// A time before anything was read.
+    pub moment: SystemTime,
+}
+
+pub enum Update {
+    Unchanged,
+    Changed,
+    /// Too much has moved.
+    Impossible,
+}
+
+impl Surveyor<'_> {
+    fn log_dir(&self) -> BString {
+        self.project.repo.in_worktree(self.project.config.log_dir.as_bytes())
+    }
+
+    fn index_path(&self) -> PathBuf {
+        self.project.repo.git_dir.join("index")
+    }
+
+    /// Asks git about every file. `large` spares hashing again those that have not moved.
+    pub fn full(&self, large: BTreeMap<BString, Large>) -> Result<Survey> {
+        let repo = &self.project.repo;
+        let (mut settings, index) = (Settings::read(repo)?, IndexSummary::read(repo));
+        let project = [repo.prefix.clone()];
+        let status = repo.status(&project)?;
+        for above in
+            self.project.root.ancestors().skip(1).take_while(|it| it.starts_with(&repo.worktree))
+        {
+            settings.sources.push(above.join(".gitignore"));
+            settings.attribute_sources.push(above.join(".gitattributes"));
+        }
+
+        // git falls back on the index for an attributes file that the working tree has lost.
+        let lost_attributes = status.differences.iter().any(|(path, difference)| {
+            matches!(difference, Difference::Known(None)) && git::split(path).1 == b".gitattributes"
+        });
+        let shows_all = index.as_ref().is_some_and(|index| !index.hides_files);
+        let storage = match (
+            settings.trusts_modes && shows_all && !lost_attributes,
+            settings.converts_line_endings,
+        ) {
+            (false, _) => Storage::Unknown,
+            (true, true) => Storage::ConvertsLineEndings,
+            (true, false) => Storage::Verbatim,
+        };
+        let stamp = |path: &Path| Stamp::settled(Stat::of(path), self.moment);
+        let sources = settings.sources.iter().chain(&settings.attribute_sources);
+        let nothing = repo.nothing().id;
+        let mut survey = Survey {
+            tree: repo.root_tree(status.head.unwrap_or(nothing))?,
+            commit: nothing,
+            watch: Watch::default(),
+            large,
+            storage: settings
+                .attribute_sources
+                .iter()
+                .map(|it| Storage::under(it))
+                .fold(storage, Storage::min),
+            setting: (self.log_dir(), Settings::environment()),
+            sources: sources.map(|path| (unix::bytes(path).into(), stamp(path))).collect(),
+            index: (stamp(&self.index_path()), index),
+            folds_names: settings.folds_names,
+        };
+        self.apply(&mut survey, &status, &project, Edits::new())?;
+        Ok(survey)
+    }
+
+    /// Brings a survey up to date by looking only at what has moved.
+    pub fn update(&self, survey: &mut Survey) -> Result<Update> {
+        let repo = &self.project.repo;
+        let has_moved =
+            |(path, stamp): &(BString, Stamp)| Stamp::of(Stat::of(unix::path(path))) != *stamp;
+        if survey.setting != (self.log_dir(), Settings::environment())
+            || survey.sources.iter().any(has_moved)
+            || !repo.has(survey.commit)
+        {
+            return Ok(Update::Impossible);
+        }
+        let index = Stat::of(&self.index_path());
+        let is_index_touched = Stamp::of(index) != survey.index.0;
+        let mut staged = Vec::new();
+        if is_index_touched {
+            match survey.index.1.as_mut().and_then(|summary| summary.refresh(repo)) {
+                Some(paths) => staged = paths,
+                None => return Ok(Update::Impossible),
+            }
+            survey.index.0 = Stamp::settled(index, self.moment);
+        }
+        let mut movement = survey.watch.movement(repo, self.root, self.moment);
+        if movement.is_none() && !is_index_touched {
+            return Ok(Update::Unchanged);
+        }
+        let is_rule_file = |path: &BString| RULE_FILES.contains(&git::split(path).1);
+        if [&movement.touched, &movement.renamed, &staged].into_iter().flatten().any(is_rule_file)
+            || movement.renamed.contains(&repo.prefix)
+            || (survey.folds_names && !movement.renamed.is_empty())
+        {
+            return Ok(Update::Impossible);
+        }
+        survey.watch.accept(&movement);
+        // Whether git converts a file's line endings depends on the version in the index.
+        movement
+            .touched
+            .extend(staged.into_iter().filter(|path| survey.watch.stamp(path).is_some()));
+
+        let (mut edits, mut questions) = (Edits::new(), BTreeSet::from_iter(movement.renamed));
+        for path in movement.touched {
+            let was_file = repo.find(survey.tree, &path)?.is_some_and(|entry| entry.mode.is_file());
+            match self.read_verbatim(survey.storage, &path).filter(|_| was_file) {
+                Some((content, mode, stat)) => {
+                    survey.watch.set_stamp(&path, Stamp::settled(Some(stat), self.moment));
+                    survey.large.remove(&path);
+                    edits.insert(path, Some(Entry { mode, id: repo.write_blob(&content)? }));
+                }
+                None => drop(questions.insert(path)),
+            }
+        }
+        if questions.len() > MAX_QUESTIONS {
+            return Ok(Update::Impossible);
+        }
+        let is_implied = |path: &[u8]| {
+            path.find_iter("/").any(|slash| questions.contains(path[..slash].as_bstr()))
+        };
+        edits.retain(|path, _| !is_implied(path) && !questions.contains(path));
+        let questions: Vec<_> =
+            questions.iter().filter(|path| !is_implied(path)).cloned().collect();
+        if questions.is_empty() {
+            self.commit(survey, &edits)?;
+        } else {
+            self.apply(survey, &repo.status(&questions)?, &questions, edits)?;
+        }
+        Ok(Update::Changed)
+    }
+
+    /// A regular file's content and mode, if git would store just that.
+    pub fn read_verbatim(&self, storage: Storage, path: &[u8]) -> Option<(Vec<u8>, Mode, Stat)> {
+        let file = (storage != Storage::Unknown).then(|| self.root.file(path))?.ok()?;
+        let content =
+            files::read_open(&file, large::THRESHOLD).ok().filter(|it| storage.keeps(it))?;
+        let stat = Stat::of_open(&file).ok()?;
+        Some((content, mode_of(stat), stat))
+    }
+
+    /// Replaces what the survey holds at and below `paths` with what git says is there.
+    fn apply(
+        &self,
+        survey: &mut Survey,
+        status: &Status,
+        paths: &[BString],
+        mut edits: Edits,
+    ) -> Result<()> {
+        let (repo, log_dir) = (&self.project.repo, self.log_dir());
+        let head = repo.root_tree(status.head.unwrap_or(repo.nothing().id))?;
+        for path in paths {
+            edits.insert(path.clone(), repo.find(head, path)?);
+        }
+        let known_large = std::mem::take(&mut survey.large);
+        let is_asked = |path: &[u8]| paths.iter().any(|asked| git::below(asked, path).is_some());
+        survey.large.extend(
+            known_large.iter().filter(|it| !is_asked(it.0)).map(|(path, it)| (path.clone(), *it)),
+        );
+
+        let mut unread = Edits::new();
+        for (path, difference) in status.differences.iter().filter(|(path, _)| is_asked(path)) {
+            let stat = self.root.stat(path);
+            let is_directory = stat.is_some_and(|stat| stat.kind == Type::Directory);
+            match (*difference, git::below(&log_dir, path)) {
+                (Difference::Untracked | Difference::Known(None), Some(_))
+                | (_, Some(b".gitignore")) => {}
+                (_, Some(name)) => {
+                    return Err(logs::holds_tracked_file(&self.project.config.log_dir, name));
+                }
+                (Difference::Known(entry), _) => drop(edits.insert(path.clone(), entry)),
+                _ if is_directory => {
+                    let head = repo.nested_head(path).flatten();
+                    edits.insert(path.clone(), head.map(|id| Entry { mode: Mode::Submodule, id }));
+                }
+                (Difference::Untracked, _)
+                    if stat.is_some_and(|stat| stat.size > large::THRESHOLD) =>
+                {
+                    let large = Large::of(self, path, known_large.get(path))?;
+                    edits.insert(path.clone(), Some(large.store(repo)?));
+                    survey.large.insert(path.clone(), large);
+                }
+                (Difference::Untracked, _) => drop(unread.insert(path.clone(), None)),
+                (Difference::Edited(entry), _) => drop(unread.insert(path.clone(), entry)),
+            }
+        }
+        if !unread.is_empty() {
+            edits.extend(repo.store_files(&unread, &self.project.private.own.path)?);
+        }
+        self.commit(survey, &edits)?;
+
+        let (root, moment, tree) = (self.root, self.moment, survey.tree);
+        let walk = Walk { repo, root, tree, ignored: &status.ignored, log_dir: &log_dir, moment };
+        let attributes = if paths == std::slice::from_ref(&repo.prefix) {
+            survey.watch.observe_all(&walk)?
+        } else {
+            survey.watch.observe(&walk, paths)?
+        };
+        let storages =
+            attributes.iter().map(|path| Storage::under(&repo.worktree.join(unix::path(path))));
+        survey.storage = storages.fold(survey.storage, Storage::min);
+        Ok(())
+    }
+
+    fn commit(&self, survey: &mut Survey, edits: &Edits) -> Result<()> {
+        survey.tree = self.project.repo.edit_tree(survey.tree, edits)?;
+        survey.commit = self.project.repo.write_snapshot(survey.tree)?;
+        Ok(())
+    }
+}
+
+pub fn mode_of(stat: Stat) -> Mode {
+    if stat.kind == (Type::File { executable: true }) { Mode::Executable } else { Mode::File }
+}
