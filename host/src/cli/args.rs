@@ -49,6 +49,8 @@ pub enum Command {
     List(ShowArgs),
     /// Check the config, and that each plugin loads and accepts its settings
     Validate,
+    /// Show which reviewers can be asked
+    Health,
     /// Archive the logs and start the fix-and-verify loop afresh. Passes and failures stay
     Clean,
     /// Decide whether an agent may stop. Agent clients call this, with JSON on stdin

@@ -3,6 +3,7 @@
 mod args;
 mod console;
 mod findings;
+mod health;
 mod inspect;
 mod logbook;
 mod output;
@@ -53,6 +54,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Findings(command) => findings::run(command),
         Command::List(args) => inspect::list(args.format),
         Command::Validate => inspect::validate(),
+        Command::Health => health::run(),
         Command::Clean => run::clean(),
         Command::StopHook => Ok(stop_hook::run()),
     }

@@ -73,6 +73,14 @@ pub struct Gate {
     pub advisory: bool,
 }
 
+impl Gate {
+    /// The reviewers that its settings name, best first.
+    pub fn reviewers(&self) -> impl Iterator<Item = &str> {
+        let names = self.settings.get("reviewers").filter(|_| self.grants.reviewers);
+        names.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+    }
+}
+
 /// A gate as written, and where.
 pub(super) struct Written<'a> {
     pub name: &'a str,

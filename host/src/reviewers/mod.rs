@@ -122,7 +122,10 @@ impl Panel {
         if let Some(cooldown) = self.state().cooldowns.of(name) {
             return Err(cooldown.to_string());
         }
-        Ok(installed.custom_command().map_or(installed.program.display().to_string(), Into::into))
+        Ok(match installed.custom_command() {
+            Some(command) => format!("runs `{}`", text::head(command.trim(), 100)),
+            None => format!("installed at {}", installed.program.display()),
+        })
     }
 
     fn answer(&self, question: &Question, limits: Limits, log: Log) -> Result<Reply, String> {
