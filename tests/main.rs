@@ -1,4 +1,13 @@
 //! End-to-end tests: the real binary, real git and real components, in a sealed environment.
 
+mod base;
+mod commands;
+mod config;
+mod debug_log;
 mod embedded_gates;
+mod jobs;
+mod output;
+mod session;
+mod stop_hook;
 mod support;
+mod verdicts;

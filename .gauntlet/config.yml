@@ -1,0 +1,35 @@
+entry_points:
+  - path: .
+    # These hold faults on purpose, or other programs' output as it was printed.
+    exclude: [examples/shop, "examples/gates/**/{before,after}/**", "host/templates/**/{before,after}/**", tests/clients, tests/fixtures]
+    checks:
+      - hygiene: {plugin: hygiene, every_stop: true}
+      - syntax: {plugin: syntax, every_stop: true}
+      - secrets: {plugin: secrets, every_stop: true}
+
+  - path: .
+    checks:
+      - format:
+          command: cargo fmt --check
+          fix: cargo fmt
+          files: [host, tests, rustfmt.toml]
+      - clippy:
+          command: cargo clippy --locked --all-targets -- --deny warnings
+          files: [host, tests, wit, Cargo.toml, Cargo.lock]
+      - test:
+          command: cargo test --locked
+          files: [host, tests, wit, plugins, examples, docs, README.md, Cargo.toml, Cargo.lock]
+          needs: [clippy]
+
+  - path: plugins
+    checks:
+      - format:
+          command: cargo fmt --check --all
+          fix: cargo fmt --all
+      - clippy:
+          command: cargo clippy --locked --all-targets -- --deny warnings
+          inputs: [/wit]
+      - test:
+          command: cargo test --locked
+          inputs: [/wit, /host/templates/skills]
+          needs: [clippy]
