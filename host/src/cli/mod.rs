@@ -85,9 +85,6 @@ fn current_dir() -> Result<PathBuf> {
 /// The project around the current directory, and its listeners. Progress goes to `stream`.
 fn open(stream: Stream) -> Result<(Arc<Project>, Events)> {
     let project = Site::find(&current_dir()?)?.open()?;
-    if project.config.debug_log_bytes.is_some() {
-        project.logs.create()?;
-    }
     let events = listen(&project, stream);
     Ok((Arc::new(project), events))
 }

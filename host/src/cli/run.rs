@@ -73,9 +73,9 @@ fn run_gates(kind: Option<Kind>, args: &RunArgs) -> Result<Report> {
 
 pub fn clean() -> Result<ExitCode> {
     let project = Site::find(&super::current_dir()?)?.open()?;
-    let events = super::listen(&project, Stream::Stdout);
     let mut archived = false;
     if project.logs.path.exists() {
+        let events = super::listen(&project, Stream::Stdout);
         let mut session = Session::open(Arc::new(project), &events)?;
         archived = session.clean(Cleaning::UserRequest)?;
         if session.state.has_run() {

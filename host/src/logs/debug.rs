@@ -19,12 +19,13 @@ use crate::{text, unix};
 pub struct DebugLog(Dispatch);
 
 impl DebugLog {
-    /// None if the debug log is off. Entries are dropped until the log directory exists.
+    /// None if the debug log is off, or has nowhere to go.
     pub fn of(project: &Project) -> Option<Self> {
         let layer = Entries {
             path: project.logs.path.join(".debug.log"),
             max_bytes: project.config.debug_log_bytes?,
         };
+        project.logs.create().ok()?;
         Some(Self(Dispatch::new(tracing_subscriber::registry().with(layer))))
     }
 }
