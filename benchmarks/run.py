@@ -76,7 +76,7 @@ def main() -> int:
         (f"{name} {corpus}", row.measure(shop, corpus))
         for name, row in targets.ROWS.items()
         for corpus in row.corpora
-        if name in options.rows and corpus in (options.corpus or [corpus])
+        if name in options.rows and corpus in ["", *(options.corpus or CORPORA)]
     ]
     cases = [
         (f"{case[0]}, {case[1].unit}", wide.measure(shop, case))

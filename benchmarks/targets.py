@@ -27,7 +27,7 @@ FIRST_COMPILE_MS = 220
 
 def passed(*gates: str) -> list[str]:
     """What a run says when it ran these gates and all was well."""
-    return [*(rf"(?im)^.*pass.*:{gate}\b" for gate in gates), r"Status: Passed\n"]
+    return [*(rf"\[PASS\] +check:\S+:{gate}\s" for gate in gates), r"Status: Passed\n"]
 
 
 def twice_as_fast(work: str, corpus: str, ours: Time, theirs: Mapping[str, Time]) -> Line:
@@ -99,7 +99,7 @@ def unstaged_edit(shop: Workshop, corpus: str) -> Iterator[Line]:
 
 def run_all(repository: Repository) -> Command:
     repository.start(built_in(*FILE_GATES), files=PLANTED)
-    says = [*map(re.escape, PLANTED), "Status: Failed"]
+    says = [*map(re.escape, PLANTED), *(rf"\[FAIL\] +check:\.:{gate}" for gate in FILE_GATES)]
     return replace(repository.gauntlet("run", "--all"), code=1, says=says, before=repository.forget)
 
 
@@ -123,7 +123,7 @@ def reviewed_packages(shop: Workshop) -> tuple[Repository, dict[str, str]]:
 
 def work_done(shop: Workshop, run: Command) -> tuple[int, int, int]:
     """How many commands, sandboxed gates and reviewers ran."""
-    sandboxed = re.findall(passed("hygiene")[0], run.output())
+    sandboxed = re.findall(r"\[START\] +check:\S+:hygiene", run.output())
     calls = shop.take_calls()
     return len(calls) - calls.count("review"), len(sandboxed), calls.count("review")
 

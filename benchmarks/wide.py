@@ -146,7 +146,7 @@ def plugin(component: Path) -> Input:
 
 Case = tuple[str, Input, Scene]
 
-PASSES = afresh("run", says=r"(?is)pass.*Status: Passed\n")
+PASSES = afresh("run", says=r"(?s)\[PASS\].*Status: Passed\n")
 NO_PRINT = {"rules": [{"name": "no-print", "forbid": r"\bprint\(", "message": "Log it."}]}
 FORMATS = {"json": '"line"', "sarif": "startLine", "junit": "<failure", "github": "::error file"}
 

@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary, real git and real components, in a sealed environment.
 
 mod base;
+mod builtin_gates;
 mod commands;
 mod config;
 mod debug_log;
