@@ -52,6 +52,26 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     written.inspect_err(|_| drop(fs::remove_file(&partial)))
 }
 
+/// Replaces a user's file whole, so that a full disk cannot leave half of it. It keeps its
+/// permissions, but for the executable bit if that is given.
+pub fn rewrite(path: &Path, content: &[u8], executable: Option<bool>) -> io::Result<()> {
+    let permissions = fs::metadata(path)?.permissions();
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    file.write_all(content)?;
+    file.as_file().set_permissions(
+        executable.map_or(permissions.clone(), |it| unix::with_executable(&permissions, it)),
+    )?;
+    Ok(file.persist(path).map(drop)?)
+}
+
+/// Writes a file that does not exist yet, and the directories above it.
+pub fn write_new(path: &Path, content: &[u8], executable: bool) -> io::Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    let mut file = File::create_new(path)?;
+    file.write_all(content)?;
+    file.set_permissions(unix::with_executable(&file.metadata()?.permissions(), executable))
+}
+
 /// Creates an empty file to append to, in place of whatever file or link had its name.
 pub fn create(path: &Path) -> io::Result<File> {
     let open = || File::options().read(true).append(true).create_new(true).open(path);

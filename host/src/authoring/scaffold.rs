@@ -6,8 +6,9 @@
 use std::fs;
 use std::path::Path;
 
+use super::install::is_gate_name;
 use crate::error::{Cannot, Error, Result};
-use crate::{text, unix};
+use crate::{files, text};
 
 const WIT: &str = include_str!("../../../wit/gate.wit");
 const README: &str = include_str!("../../templates/plugin/README.md");
@@ -30,9 +31,9 @@ struct Template {
 }
 
 /// The files that every template has, and then those listed, each with its content.
-macro_rules! files {
+macro_rules! embed {
     ($folder:literal: $($path:literal),* $(,)?) => {
-        files!(@ $folder: "build", "gitignore", "lint", $($path),*)
+        embed!(@ $folder: "build", "gitignore", "lint", $($path),*)
     };
     (@ $folder:literal: $($path:literal),*) => {
         &[$(($path, include_str!(concat!("../../templates/plugin/", $folder, "/", $path)))),*]
@@ -42,7 +43,7 @@ macro_rules! files {
 const RUST: Template = Template {
     name: "placeholders",
     wit: "sdk/wit/gate.wit",
-    files: files!("rust":
+    files: embed!("rust":
         "Cargo.toml.in",
         "rustfmt.toml",
         "sdk/Cargo.toml.in",
@@ -62,7 +63,7 @@ const RUST: Template = Template {
 const PYTHON: Template = Template {
     name: "swallowed-errors",
     wit: "wit/gate.wit",
-    files: files!("python":
+    files: embed!("python":
         "requirements.txt",
         "src/app.py",
         "tests/handlers/after/store.py",
@@ -75,7 +76,7 @@ const PYTHON: Template = Template {
 const JS: Template = Template {
     name: "stale-lockfile",
     wit: "wit/gate.wit",
-    files: files!("js":
+    files: embed!("js":
         "eslint.config.js",
         "package.json",
         "src/gate.js",
@@ -100,7 +101,11 @@ pub fn create(directory: &Path, language: Language) -> Result<()> {
         Language::Python => PYTHON,
         Language::Js => JS,
     };
-    let write = |path: &str, content: &str| write(&directory.join(path), content);
+    let write = |path: &str, content: &str| {
+        let path = directory.join(path);
+        files::write_new(&path, content.as_bytes(), content.starts_with("#!/"))
+            .cannot("write", &path)
+    };
     write("README.md", &README.replace("{name}", &name).replace("{wit}", template.wit))?;
     write(template.wit, WIT)?;
     let quoted = |name: &str| format!("\"{name}\"");
@@ -115,20 +120,9 @@ pub fn create(directory: &Path, language: Language) -> Result<()> {
 fn name_of(directory: &Path) -> Result<String> {
     let absolute = std::path::absolute(directory).cannot("find", directory)?;
     let name = absolute.file_name().unwrap_or_default().to_string_lossy();
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
-    if name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.chars().all(is_allowed) {
+    if is_gate_name(&name) {
         return Ok(name.into());
     }
     Err(Error::usage(format!("a gate cannot be named `{}`", text::one_line(&name)))
         .hint("start the folder's name with a letter, and use letters, digits, `-` and `_`"))
-}
-
-fn write(path: &Path, content: &str) -> Result<()> {
-    let written = || {
-        fs::create_dir_all(path.parent().expect("it is inside the new folder"))?;
-        fs::write(path, content)?;
-        let is_script = content.starts_with("#!/");
-        fs::set_permissions(path, unix::with_executable(&path.metadata()?.permissions(), is_script))
-    };
-    written().cannot("write", path)
 }

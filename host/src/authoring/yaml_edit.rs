@@ -5,6 +5,9 @@
 
 use serde_json::{Value, json};
 
+use crate::config::Kind;
+use crate::config::yaml::Document;
+
 /// The text with `gate` at the end of `list` in entry point number `entry`, or in a new entry
 /// point at `path` if there is no such number. None if its layout allows no such edit.
 pub fn add_gate(
@@ -29,28 +32,51 @@ pub fn add_gate(
             *gates = gates.as_array().into_iter().flatten().chain([gate]).cloned().collect();
             match is_listed {
                 true => appended(text, list, &item(gate), &flow(gate)),
-                false => beside_path(text, list, gate),
+                false => {
+                    beside(text, "path", &listed(list, gate), &format!("{list}: [{}]", flow(gate)))
+                }
             }
         }
     };
-    let mut edited = edits.iter().map(|edit| edit.apply(text));
-    edited.find(|edited| parse(edited).as_ref() == Some(&wanted))
+    first_to_give(&wanted, text, edits)
 }
 
-/// The text with the string at the JSON `pointer` replaced. None if its layout allows no such edit.
-pub fn replace_string(text: &str, pointer: &str, new: &str) -> Option<String> {
-    let mut wanted = parse(text)?;
-    let old = std::mem::replace(wanted.pointer_mut(pointer)?, json!(new));
-    let old = old.as_str()?;
-    let places = text.match_indices(old).map(|(start, _)| (start, start + old.len()));
-    let edits = places.flat_map(|(start, end)| {
-        [new.to_owned(), json!(new).to_string()].map(|new| Edit { start, end, new })
-    });
-    edits.map(|edit| edit.apply(text)).find(|edited| parse(edited).as_ref() == Some(&wanted))
+/// The text with the strings in `keys` set in the definition of the plugin gate `name`, which is
+/// either the whole file or in an entry point's list. None if its layout allows no such edit.
+pub fn set_keys(text: &str, name: &str, keys: &Value) -> Option<String> {
+    keys.as_object()?.iter().try_fold(text.to_owned(), |text, (key, new)| {
+        let mut wanted = parse(&text)?;
+        let edits = match definition(&mut wanted, name)?
+            .as_object_mut()?
+            .insert(key.clone(), new.clone())
+        {
+            Some(old) => replaced(&text, old.as_str()?, new),
+            None => {
+                let pair = format!("{key}: {}", flow(new));
+                beside(&text, "plugin", &pair, &pair)
+            }
+        };
+        first_to_give(&wanted, &text, edits)
+    })
 }
 
-pub fn parse(text: &str) -> Option<Value> {
-    serde_yaml::from_str(text.trim_start_matches('\u{feff}')).ok()
+fn definition<'a>(document: &'a mut Value, name: &str) -> Option<&'a mut Value> {
+    if document.get("plugin").is_some() {
+        return Some(document);
+    }
+    let entries = document.get_mut("entry_points")?.as_array_mut()?.iter_mut();
+    let lists = entries.filter_map(Value::as_object_mut).flatten();
+    let lists = lists.filter(|(key, _)| Kind::BOTH.iter().any(|kind| kind.plural() == *key));
+    lists.filter_map(|(_, list)| list.as_array_mut()).flatten().find_map(|gate| gate.get_mut(name))
+}
+
+fn first_to_give(wanted: &Value, text: &str, edits: Vec<Edit>) -> Option<String> {
+    edits.iter().map(|edit| edit.apply(text)).find(|edited| parse(edited).as_ref() == Some(wanted))
+}
+
+fn parse(text: &str) -> Option<Value> {
+    let document = Document::parse("", text.trim_start_matches('\u{feff}').into()).ok()?;
+    document.read(&mut Vec::new()).ok()
 }
 
 struct Edit {
@@ -137,14 +163,23 @@ fn appended(text: &str, name: &str, lines: &str, inline: &str) -> Vec<Edit> {
     edits
 }
 
-/// The ways to start a list of gates in an entry point that has none.
-fn beside_path(text: &str, list: &str, gate: &Value) -> Vec<Edit> {
-    let edits = keys(text, "path").flat_map(|key| {
+/// The ways to add a pair, given in both styles, to a mapping that has the key `sibling`.
+fn beside(text: &str, sibling: &str, lines: &str, inline: &str) -> Vec<Edit> {
+    let edits = keys(text, sibling).flat_map(|key| {
         let end = block_end(text, key.value, |line| depth(line) >= key.column);
         [
-            Edit::insert(end, format!("\n{}", indent(&listed(list, gate), key.column))),
-            Edit::insert(key.start, format!("{list}: [{}], ", flow(gate))),
+            Edit::insert(end, format!("\n{}", indent(lines, key.column))),
+            Edit::insert(key.start, format!("{inline}, ")),
         ]
+    });
+    edits.collect()
+}
+
+/// The ways to put `new` in the place of a string, within its quotes or with quotes of its own.
+fn replaced(text: &str, old: &str, new: &Value) -> Vec<Edit> {
+    let spellings = [new.as_str().unwrap_or_default().to_owned(), new.to_string()];
+    let edits = text.match_indices(old).flat_map(|(start, _)| {
+        spellings.clone().map(|new| Edit { start, end: start + old.len(), new })
     });
     edits.collect()
 }
@@ -154,7 +189,7 @@ fn indent(lines: &str, columns: usize) -> String {
 }
 
 /// `list:`, with `gate` as its one item.
-pub fn listed(list: &str, gate: &Value) -> String {
+fn listed(list: &str, gate: &Value) -> String {
     format!("{list}:\n{}", indent(&item(gate), 2))
 }
 
@@ -255,10 +290,14 @@ entry_points:
     }
 
     #[test]
-    fn only_the_string_pointed_at_is_replaced() {
-        let text = "# ab\nx: ab\ny: [ab, 'ab']\n";
-        assert_eq!(replace_string(text, "/y/1", "12").unwrap(), "# ab\nx: ab\ny: [ab, '12']\n");
-        assert_eq!(replace_string(text, "/x", "12").unwrap(), "# ab\nx: \"12\"\ny: [ab, 'ab']\n");
+    fn only_the_named_gate_has_its_keys_set() {
+        let keys = json!({"plugin": "new", "sha256": "12"});
+        let config =
+            |list: &str| format!("# old\nentry_points: [{{path: old, checks: [{list}]}}]\n");
+        let edited = set_keys(&config("a: {plugin: old}, b: {plugin: 'old'}"), "b", &keys);
+        assert_eq!(edited, Some(config(r#"a: {plugin: old}, b: {sha256: "12", plugin: 'new'}"#)));
+        let edited = set_keys("plugin: old # why\nsha256: ab\n", "b", &keys);
+        assert_eq!(edited.unwrap(), "plugin: new # why\nsha256: \"12\"\n");
     }
 
     #[test]

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 use super::findings::FindingsCommand;
+use super::plugin::PluginCommand;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -51,6 +52,9 @@ pub enum Command {
     Validate,
     /// Show which reviewers can be asked
     Health,
+    /// Write, inspect, test and add gates
+    #[command(subcommand)]
+    Plugin(PluginCommand),
     /// Archive the logs and start the fix-and-verify loop afresh. Passes and failures stay
     Clean,
     /// Decide whether an agent may stop. Agent clients call this, with JSON on stdin

@@ -42,6 +42,10 @@ impl Console {
     }
 }
 
+pub fn compiling(name: &str, paint: Paint) -> String {
+    paint.with("dim", &format!("Compiling {}, once for this machine…", text::one_line(name)))
+}
+
 impl Listener for Console {
     fn hear(&self, event: Event) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).show(event);
@@ -63,12 +67,7 @@ impl Screen {
                 self.flush_log();
             }
             Event::Compiling(name) if self.progress.is_some() || name.contains('.') => {
-                self.print(|paint| {
-                    paint.with(
-                        "dim",
-                        &format!("Compiling {}, once for this machine…", text::one_line(name)),
-                    )
-                });
+                self.print(|paint| compiling(name, paint));
             }
             Event::Mended { job, files } => {
                 self.print(|paint| {

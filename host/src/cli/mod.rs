@@ -7,6 +7,7 @@ mod health;
 mod inspect;
 mod logbook;
 mod output;
+mod plugin;
 mod run;
 mod stop_hook;
 
@@ -55,6 +56,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::List(args) => inspect::list(args.format),
         Command::Validate => inspect::validate(),
         Command::Health => health::run(),
+        Command::Plugin(command) => plugin::run(command),
         Command::Clean => run::clean(),
         Command::StopHook => Ok(stop_hook::run()),
     }

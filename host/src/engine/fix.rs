@@ -1,8 +1,6 @@
 //! `--fix`: each job in turn mends what it can, on a snapshot that holds the work of those before it.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io::{self, Write};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -139,7 +137,7 @@ fn apply(request: &Request, answer: Answer) -> Result<()> {
             |content: Vec<u8>| if is_converted { content.replace("\n", "\r\n") } else { content };
         if to_disk(stored.clone()) == present {
             let executable = remedies.iter().find_map(|remedy| remedy.executable);
-            rewrite(&on_disk, &to_disk(edited(&stored, &remedies)), executable)
+            files::rewrite(&on_disk, &to_disk(edited(&stored, &remedies)), executable)
                 .cannot("mend", &on_disk)?;
         }
     }
@@ -163,15 +161,4 @@ fn edited(content: &[u8], remedies: &[Remedy]) -> Vec<u8> {
     }
     result.extend(&content[copied..]);
     result
-}
-
-/// Replaces the file whole, so that a full disk cannot leave half of it.
-fn rewrite(path: &std::path::Path, content: &[u8], executable: Option<bool>) -> io::Result<()> {
-    let permissions = fs::metadata(path)?.permissions();
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(content)?;
-    file.as_file().set_permissions(
-        executable.map_or(permissions.clone(), |it| unix::with_executable(&permissions, it)),
-    )?;
-    Ok(file.persist(path).map(drop)?)
 }

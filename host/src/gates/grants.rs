@@ -1,8 +1,10 @@
 //! What a gate may do beyond reading the snapshot. Every grant is decided here.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use crate::config::Pattern;
 use crate::error::{Error, Result};
@@ -33,6 +35,18 @@ pub enum Need<'a> {
     Conversation,
 }
 
+impl fmt::Display for Need<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Command(name) => write!(f, "run `{name}`"),
+            Self::Env(name) => write!(f, "read ${name}"),
+            Self::Read(path) => write!(f, "read {path}"),
+            Self::Reviewers => f.write_str("ask the reviewers"),
+            Self::Conversation => f.write_str("read the conversation"),
+        }
+    }
+}
+
 impl Grants {
     fn allows(&self, need: Need) -> bool {
         match need {
@@ -51,54 +65,46 @@ impl Grants {
             return Ok(());
         }
         let mut wider = self.clone();
-        let wants = missing.into_iter().map(|need| match need {
-            Need::Command(name) => {
-                wider.commands.push(name.into());
-                format!("run `{name}`")
+        for need in &missing {
+            match *need {
+                Need::Command(name) => wider.commands.push(name.into()),
+                Need::Env(name) => wider.env.push(name.into()),
+                Need::Read(path) => wider.read.push(Pattern::literal(path)),
+                Need::Reviewers => wider.reviewers = true,
+                Need::Conversation => wider.conversation = true,
             }
-            Need::Env(name) => {
-                wider.env.push(name.into());
-                format!("read ${name}")
-            }
-            Need::Read(path) => {
-                wider.read.push(Pattern::literal(path));
-                format!("read {path}")
-            }
-            Need::Reviewers => {
-                wider.reviewers = true;
-                "ask the reviewers".into()
-            }
-            Need::Conversation => {
-                wider.conversation = true;
-                "read the conversation".into()
-            }
-        });
-        let cause =
-            format!("the gate has no grant to {}", wants.collect::<Vec<_>>().join(", or to "));
-        Err(Error::config(cause)
+        }
+        let wants: Vec<_> = missing.iter().map(Need::to_string).collect();
+        Err(Error::config(format!("the gate has no grant to {}", wants.join(", or to ")))
             .hint(format!("if you trust it, give it `allow: {}`", wider.to_yaml())))
     }
 
     /// Fails unless everything in `needed` is granted.
     pub fn require_all(&self, needed: &Self) -> Result<()> {
-        let globs: Vec<_> = needed.read.iter().map(Pattern::to_string).collect();
-        let needs = (needed.commands.iter().map(|name| Need::Command(name)))
-            .chain(needed.env.iter().map(|name| Need::Env(name)))
-            .chain(globs.iter().map(|glob| Need::Read(glob)))
-            .chain(needed.reviewers.then_some(Need::Reviewers))
-            .chain(needed.conversation.then_some(Need::Conversation));
-        self.require(needs)
+        needed.with_each(|needs| self.require(needs))
     }
 
-    /// The value of `allow:`, on one line.
+    /// Hands `view` every single thing that is granted.
+    pub fn with_each<T>(&self, view: impl FnOnce(Vec<Need>) -> T) -> T {
+        let globs: Vec<_> = self.read.iter().map(Pattern::to_string).collect();
+        let needs = (self.commands.iter().map(|name| Need::Command(name)))
+            .chain(self.env.iter().map(|name| Need::Env(name)))
+            .chain(globs.iter().map(|glob| Need::Read(glob)))
+            .chain(self.reviewers.then_some(Need::Reviewers))
+            .chain(self.conversation.then_some(Need::Conversation));
+        view(needs.collect())
+    }
+
+    /// The value of `allow:`, without the keys that give nothing.
+    pub fn given(&self) -> Map<String, Value> {
+        let Value::Object(mut all) = json!(self) else { unreachable!("grants are a map") };
+        all.retain(|_, value| *value != false && *value != json!([]));
+        all
+    }
+
+    /// The same, on one line.
     pub fn to_yaml(&self) -> String {
-        let all = serde_json::json!(self);
-        let given = all.as_object().into_iter().flatten();
-        let given =
-            given.filter(|(_, value)| **value != false && **value != Value::Array(Vec::new()));
-        format!(
-            "{{{}}}",
-            given.map(|(key, value)| format!("{key}: {value}")).collect::<Vec<_>>().join(", ")
-        )
+        let pairs = self.given().into_iter().map(|(key, value)| format!("{key}: {value}"));
+        format!("{{{}}}", pairs.collect::<Vec<_>>().join(", "))
     }
 }

@@ -6,6 +6,7 @@ mod history;
 mod id;
 mod index;
 mod patch;
+mod scratch;
 mod settings;
 mod status;
 mod trees;

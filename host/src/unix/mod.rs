@@ -79,6 +79,17 @@ pub fn identity(path: &Path) -> io::Result<String> {
     Ok(format!("{} {:?}", metadata.ino(), metadata.created().ok()))
 }
 
+/// Creates a symbolic link at `path`, and the directories above it.
+pub fn create_link(path: &Path, target: &Path) -> io::Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    std::os::unix::fs::symlink(target, path)
+}
+
+/// Whether git would record the executable bit.
+pub fn is_executable(metadata: &fs::Metadata) -> bool {
+    metadata.mode() & 0o100 != 0
+}
+
 /// The permissions with the executable bit set for whoever may read, or cleared.
 pub fn with_executable(permissions: &fs::Permissions, executable: bool) -> fs::Permissions {
     let mode = permissions.mode();
