@@ -11,7 +11,7 @@ use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::time::Duration;
 use std::{env, fs, mem, process, thread};
 
-use gauntlet_sdk::{File, Gate, Manifest, Program, Question, Request, Result, export, manifest};
+use gauntlet_sdk::{File, Gate, Manifest, Program, Question, Request, Result, manifest};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -203,4 +203,30 @@ fn flood(request: &Request, flood: &Flood) {
     }
 }
 
-export!(Probe);
+#[cfg(not(target_family = "wasm"))]
+gauntlet_sdk::export!(Probe);
+
+#[cfg(target_family = "wasm")]
+mod exported {
+    use gauntlet_sdk::bindings::{Guest, export_world};
+
+    use super::{Probe, Request, black_box};
+
+    /// A test gives the probe any other manifest by writing it over these bytes in the component.
+    static OTHER_MANIFEST: [u8; 4096] = [b'~'; 4096];
+
+    impl Guest for Probe {
+        fn describe() -> String {
+            match black_box(&OTHER_MANIFEST) {
+                [b'~', ..] => gauntlet_sdk::describe::<Self>(),
+                other => String::from_utf8_lossy(other).into(),
+            }
+        }
+
+        fn run(request: &Request) -> Result<(), String> {
+            gauntlet_sdk::run::<Self>(request)
+        }
+    }
+
+    export_world!(Probe);
+}

@@ -1,3 +1,4 @@
+# Only modules that are imported at the top level are built into the component.
 import ast
 import json
 from collections.abc import Iterator
@@ -63,13 +64,9 @@ def touched_lines(change: Change) -> Iterator[int]:
 
 
 def caught(handler: ast.ExceptHandler) -> set[str]:
-    match handler.type:
-        case None:
-            return {"BaseException"}
-        case ast.Tuple(elts=types):
-            return set(map(ast.unparse, types))
-        case one:
-            return {ast.unparse(one)}
+    if handler.type is None:
+        return {"BaseException"}
+    return {node.id for node in ast.walk(handler.type) if isinstance(node, ast.Name)}
 
 
 def is_idle(statement: ast.stmt) -> bool:

@@ -86,9 +86,9 @@ fn kind(root: &Value, schema: &Value, depth: usize) -> Option<String> {
     const MAX_DEPTH: usize = 4;
     const MAX_CHOICES: usize = 20;
     let inner = |schema: &Value| (depth < MAX_DEPTH).then(|| kind(root, schema, depth + 1))?;
-    let word = |value: &Value| match value.as_str() {
-        Some("null") => None,
-        word => Some(word.map_or_else(|| value.to_string(), String::from)),
+    let word = |value: &Value| {
+        Some(value.as_str().map_or_else(|| value.to_string(), String::from))
+            .filter(|it| it != "null")
     };
     let any_of = |key: &str, describe: &dyn Fn(&Value) -> Option<String>| {
         let choices = schema[key].as_array()?.iter().take(MAX_CHOICES).filter_map(describe);
