@@ -63,7 +63,7 @@ pub fn log_filter() -> Option<String> {
 }
 
 /// What a CI service says about the change that it is building.
-#[derive(Debug, Clone)]
+#[derive(Debug, Default, Clone)]
 pub struct Ci {
     /// The branch that a pull request targets.
     pub target: Option<String>,

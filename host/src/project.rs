@@ -46,6 +46,21 @@ impl Site {
         })
     }
 
+    /// The project that `directory` is, or would be once it had a config.
+    pub fn at(directory: &Path) -> Result<Self> {
+        let (mut repo, root) =
+            (repository(directory)?, directory.canonicalize().cannot("open", directory)?);
+        repo.prefix = unix::bytes(root.strip_prefix(&repo.worktree).unwrap_or(&root)).into();
+        Ok(Self { dialect: Dialect::of(&root).unwrap_or(Dialect::Gauntlet), root, repo })
+    }
+
+    /// The project around `directory`, or else the one that the repository's root would be.
+    pub fn or_new(directory: &Path) -> Result<Self> {
+        let repo = repository(directory)?;
+        let worktree = repo.worktree.clone();
+        Self::around(directory, repo)?.map_or_else(|| Self::at(&worktree), Ok)
+    }
+
     pub fn open(self) -> Result<Project> {
         let config = Config::load(&self.root, self.dialect)?;
         self.open_with(config)

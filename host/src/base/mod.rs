@@ -159,6 +159,16 @@ impl Position {
 }
 
 impl Base {
+    /// The name, without any remote, of the branch that is `configured`, or else is the usual base.
+    pub fn branch_of(repo: &Repo, configured: Option<&str>) -> Result<Option<String>> {
+        let head = repo.head()?;
+        Ok(match configured {
+            Some(name) => Self::named(repo, &head, name)
+                .map_or(Some(name.trim_start_matches("origin/").into()), |base| base.branch),
+            None => Self::usual(repo, &head).branch,
+        })
+    }
+
     fn find(project: &Project, head: &Head, given: Option<&str>) -> Result<Self> {
         let repo = &project.repo;
         if let Some(name) = given.or(project.config.base_branch.as_deref()) {
@@ -172,6 +182,10 @@ impl Base {
                 Error::git(cause).hint(format!("fetch it, or name another with {source}"))
             });
         }
+        Ok(Self::usual(repo, head))
+    }
+
+    fn usual(repo: &Repo, head: &Head) -> Self {
         let default = repo.symbolic_target("refs/remotes/origin/HEAD");
         let default = default.as_deref().and_then(|name| name.strip_prefix("refs/remotes/"));
         let remote = default
@@ -180,7 +194,7 @@ impl Base {
             .find_map(|name| Self::remote(repo, name));
         let local =
             || ["main", "master"].into_iter().find_map(|name| Self::branch(repo, head, name));
-        Ok(remote.or_else(local).unwrap_or_else(|| Self::checked_out(head)))
+        remote.or_else(local).unwrap_or_else(|| Self::checked_out(head))
     }
 
     fn checked_out(head: &Head) -> Self {

@@ -20,7 +20,7 @@ pub fn render(settings: &Settings, base_branch: &str, directory: &str) -> Result
     let directory = scalar(if directory.is_empty() { "." } else { directory });
     // Of the characters that GitHub's branch patterns use, git allows these two in a name.
     let branch = json!(base_branch.replace('+', "\\+").replace('!', "\\!")).to_string();
-    let services = settings.services.iter().flatten();
+    let services = settings.services.iter();
     let services: String =
         services.map(|(name, service)| format!("\n      {}: {service}", scalar(name))).collect();
     let fill = |line: &str| match line {

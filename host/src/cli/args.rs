@@ -7,15 +7,23 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 use super::findings::FindingsCommand;
 use super::plugin::PluginCommand;
+use super::{ci, generate, hooks, init};
 
 const EXAMPLES: &str = "\
 Examples:
+  gauntlet init                Write a config, and gate this project's agents
   gauntlet run                 Run the gates that are due
   gauntlet run --gate lint     Run one gate, and those that it needs
   gauntlet run --all --fix     Mend what can be mended in every file, then check
   gauntlet detect              Show what would run, and why
 
 Exit codes: 0 passed, 1 failed or a gate could not answer, 2 could not start.";
+
+const RUN_EXAMPLES: &str = "\
+Examples:
+  gauntlet run --gate check:src:lint           Run one job
+  gauntlet run --base-branch release           Check what differs from another branch
+  gauntlet run --all --format sarif > a.sarif  Check every file, for code scanning";
 
 /// Runs a project's checks and AI reviews on what changed since they last passed.
 #[derive(Parser)]
@@ -33,7 +41,11 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Write a config from the project's own checks, and install its agents' hooks
+    #[command(after_help = init::EXAMPLES)]
+    Init(init::InitArgs),
     /// Run the checks and reviews that are due
+    #[command(after_help = RUN_EXAMPLES)]
     Run(RunArgs),
     /// Run the checks that are due
     Check(RunArgs),
@@ -57,6 +69,27 @@ pub enum Command {
     Plugin(PluginCommand),
     /// Archive the logs and start the fix-and-verify loop afresh. Passes and failures stay
     Clean,
+    /// Let the due jobs off without running them. The stop hook tells the person
+    Skip,
+    /// Install or remove the hooks of agents and of git
+    #[command(subcommand, after_help = hooks::EXAMPLES)]
+    Hooks(hooks::HooksCommand),
+    /// Run the checks in GitHub Actions
+    #[command(subcommand, after_help = ci::EXAMPLES)]
+    Ci(ci::CiCommand),
+    /// Print a JSON Schema for editors
+    #[command(after_help = generate::SCHEMA_EXAMPLES)]
+    Schema {
+        /// The file that it describes
+        #[arg(value_enum, default_value_t)]
+        file: generate::SchemaOf,
+    },
+    /// Print a shell's completion script
+    #[command(after_help = generate::COMPLETIONS_EXAMPLES)]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// Decide whether an agent may stop. Agent clients call this, with JSON on stdin
     StopHook,
 }
@@ -100,9 +133,12 @@ pub struct RunArgs {
     /// Run at most this many jobs at once [default: the number of cores, and at least 8]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
-    /// What to put on stdout. With any but text, progress goes to stderr
+    /// What to put on stdout. With json, sarif and junit, progress goes to stderr
     #[arg(long, value_enum, default_value_t)]
     pub format: RunFormat,
+    /// Put the status and then the failures on stdout, and in report.txt in the log directory
+    #[arg(long, conflicts_with = "format")]
+    pub report: bool,
 }
 
 #[derive(Args)]
@@ -125,6 +161,9 @@ pub enum RunFormat {
     #[default]
     Text,
     Json,
+    Sarif,
+    Junit,
+    Github,
 }
 
 #[derive(Default, Clone, Copy, PartialEq, Eq, ValueEnum)]

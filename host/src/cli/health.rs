@@ -2,11 +2,14 @@
 
 use std::process::ExitCode;
 
+use super::hooks;
 use super::output::{Stream, say};
 use crate::clients;
 use crate::error::Result;
+use crate::hook::presence;
 use crate::project::Project;
 use crate::reviewers::Panel;
+use crate::setup::agents::Agent;
 use crate::state::State;
 use crate::text::{self, one_line};
 
@@ -18,6 +21,7 @@ pub fn run() -> Result<ExitCode> {
     let (state, notice) = State::load(&project);
     events.notices(&notice);
     let panel = Panel::new(&project.config.reviewers, &project.root, state.cooldowns);
+    show("Hooks", &hooks(&project));
     show("Reviewers", &reviewers(&project, &panel));
     show("Reviews", &reviews(&project, &panel));
     Ok(ExitCode::SUCCESS)
@@ -34,6 +38,28 @@ fn show(title: &str, rows: &[Row]) {
         };
         say(&format!("  {mark} {:width$}  {}", one_line(name), one_line(words)));
     }
+}
+
+/// The agents that are at hand, and then what all of their hooks depend on.
+fn hooks(project: &Project) -> Vec<Row> {
+    let agents = Agent::all().filter(|agent| agent.is_used_in(&project.root));
+    let mut rows: Vec<_> = agents
+        .map(|agent| Row(agent.client.name().into(), agent.standing(&project.root)))
+        .collect();
+    if !hooks::is_on_path() {
+        rows.push(Row("PATH".into(), Err(hooks::NOT_ON_PATH.into())));
+    }
+    let standing = match presence::last_stop(&project.repo.git_dir) {
+        _ if !project.config.hook_enabled => {
+            Err("switched off by `stop_hook.enabled` or GAUNTLET_STOP_HOOK_ENABLED".into())
+        }
+        Some((stop, at)) => {
+            Ok(format!("last fired at {}, for {}", text::timestamp(at.into()), stop.client))
+        }
+        None => Err("has never fired in this working tree; has the agent trusted it?".into()),
+    };
+    rows.push(Row("stop hook".into(), standing));
+    rows
 }
 
 /// The reviewers that the config names; if it names none, every client.

@@ -1,9 +1,13 @@
 //! The commands. This is the only module that prints.
 
 mod args;
+mod ci;
 mod console;
 mod findings;
+mod generate;
 mod health;
+mod hooks;
+mod init;
 mod inspect;
 mod logbook;
 mod output;
@@ -47,6 +51,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         std::env::set_current_dir(directory).cannot("enter", directory)?;
     }
     match cli.command {
+        Command::Init(args) => init::run(args),
         Command::Run(args) => run::run(None, args),
         Command::Check(args) => run::run(Some(Kind::Check), args),
         Command::Review(args) => run::run(Some(Kind::Review), args),
@@ -58,6 +63,11 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Health => health::run(),
         Command::Plugin(command) => plugin::run(command),
         Command::Clean => run::clean(),
+        Command::Skip => run::skip(),
+        Command::Hooks(command) => hooks::run(command),
+        Command::Ci(command) => ci::run(command),
+        Command::Schema { file } => Ok(generate::schema(file)),
+        Command::Completions { shell } => Ok(generate::completions(shell)),
         Command::StopHook => Ok(stop_hook::run()),
     }
 }

@@ -1,4 +1,4 @@
-//! `run`, `check`, `review` and `clean`.
+//! `run`, `check`, `review`, `skip` and `clean`.
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::args::{RunArgs, RunFormat, SelectArgs};
-use super::output::{self, Stream};
+use super::output::{self, Stream, say};
 use crate::base::Span;
 use crate::config::Kind;
 use crate::engine::{Options, Session};
@@ -14,6 +14,8 @@ use crate::error::{Cannot, Result};
 use crate::events::Cleaning;
 use crate::plan::Selection;
 use crate::project::Site;
+use crate::report::problems::Paths;
+use crate::report::{brief, github, junit, sarif};
 use crate::verdict::Report;
 use crate::{environment, files, report};
 
@@ -45,20 +47,33 @@ impl SelectArgs {
 }
 
 pub fn run(kind: Option<Kind>, args: RunArgs) -> Result<ExitCode> {
-    let report = run_gates(kind, &args);
-    match (args.format, &report) {
+    let fence = (args.format == RunFormat::Github).then(github::fence);
+    fence.iter().for_each(|(open, _)| say(open));
+    let ran = run_gates(kind, &args);
+    fence.iter().for_each(|(_, close)| say(close));
+    match (args.format, &ran) {
         (RunFormat::Text, _) => {}
-        (RunFormat::Json, Ok(report)) => output::json(&report::json::run(report)),
+        (RunFormat::Json, Ok((report, _))) => output::json(&report::json::run(report)),
         (RunFormat::Json, Err(error)) => output::json(
             &json!({"status": "not_started", "error": error.cause, "hint": error.hint}),
         ),
+        (RunFormat::Sarif, Ok((report, paths))) => output::json(&sarif::run(report, paths)),
+        (RunFormat::Sarif, Err(error)) => output::json(&sarif::not_started(error)),
+        (RunFormat::Junit, Ok((report, _))) => say(&junit::run(report)),
+        (RunFormat::Junit, Err(error)) => say(&junit::not_started(error)),
+        (RunFormat::Github, Ok((report, paths))) => {
+            github::run(report, paths).iter().for_each(|line| say(line));
+        }
+        (RunFormat::Github, Err(error)) => say(&github::not_started(error)),
     }
-    Ok(if report?.status.is_pass() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if ran?.0.status.is_pass() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn run_gates(kind: Option<Kind>, args: &RunArgs) -> Result<Report> {
+fn run_gates(kind: Option<Kind>, args: &RunArgs) -> Result<(Report, Paths)> {
+    // GitHub keeps the order of lines only within one stream, and the fence must hold the progress.
+    let shares_stdout = matches!(args.format, RunFormat::Text | RunFormat::Github) && !args.report;
     let (project, events) =
-        super::open(if args.format == RunFormat::Text { Stream::Stdout } else { Stream::Stderr })?;
+        super::open(if shares_stdout { Stream::Stdout } else { Stream::Stderr })?;
     let options = Options {
         selection: args.select.selection(kind)?,
         jobs: args.jobs.map(usize::from),
@@ -68,7 +83,20 @@ fn run_gates(kind: Option<Kind>, args: &RunArgs) -> Result<Report> {
     if super::current_dir()? != project.root {
         events.notices([&format!("paths are relative to {}", project.root.display())]);
     }
-    Session::open(project, &events)?.run(&options)
+    let mut session = Session::open(project.clone(), &events)?;
+    let report = session.run(&options)?;
+    if args.report {
+        let (text, path) = (brief::run(&report), project.logs.path.join(brief::FILE));
+        say(&text);
+        files::replace(&path, format!("{text}\n").as_bytes()).cannot("write", &path)?;
+    }
+    Ok((report, Paths::of(&project)))
+}
+
+pub fn skip() -> Result<ExitCode> {
+    let (project, events) = super::open(Stream::Stdout)?;
+    Session::open(project, &events)?.skip()?;
+    Ok(ExitCode::SUCCESS)
 }
 
 pub fn clean() -> Result<ExitCode> {
@@ -82,10 +110,6 @@ pub fn clean() -> Result<ExitCode> {
             session.save()?;
         }
     }
-    output::say(if archived {
-        "Logs archived successfully."
-    } else {
-        "There are no logs to archive."
-    });
+    say(if archived { "Logs archived successfully." } else { "There are no logs to archive." });
     Ok(ExitCode::SUCCESS)
 }

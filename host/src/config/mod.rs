@@ -2,6 +2,7 @@
 
 mod entries;
 mod gate;
+pub mod json_schema;
 mod pattern;
 pub mod schema;
 pub mod yaml;

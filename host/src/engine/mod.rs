@@ -4,6 +4,7 @@ mod fix;
 mod job;
 mod record;
 mod schedule;
+mod skip;
 
 use std::sync::Arc;
 use std::time::Instant;

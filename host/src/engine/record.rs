@@ -110,6 +110,22 @@ impl<'a> Recorder<'a> {
         self.warnings.push(warning);
     }
 
+    /// Gives the selected jobs a pass that they did not earn, which is what `skip` asks for.
+    pub fn excuse(&mut self, plan: &Plan) {
+        let mut excused = Vec::new();
+        for (job, due) in plan.to_run() {
+            self.record_of(job).pass = Some(self.pass(&due.fingerprint, true));
+            let was_red = self.record_of(job).red.take().is_some();
+            excused
+                .push((!was_red, format!("{}{}", job.id, if was_red { " (failing)" } else { "" })));
+        }
+        excused.sort();
+        if !excused.is_empty() {
+            let jobs = text::some_of(excused.iter().map(|(_, job)| job));
+            self.warn(format!("`gauntlet skip` let these jobs off unchecked: {jobs}"));
+        }
+    }
+
     /// What the job last gave to `save-state`.
     pub fn saved_by(&self, job: &Job) -> Option<String> {
         if job.gate.grants.conversation {

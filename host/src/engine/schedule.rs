@@ -20,10 +20,7 @@ pub fn select_guards(plan: &mut Plan, library: &Library) -> Vec<usize> {
     if !plan.to_run().any(|(job, _)| job.gate.grants.reviewers) {
         return Vec::new();
     }
-    // What cannot be loaded cannot be ruled out.
-    let may_be_sensitive = |job: &Job| {
-        library.load(&job.gate.plugin).map_or(true, |it| it.manifest.may_be_sensitive())
-    };
+    let may_be_sensitive = |job: &Job| library.may_be_sensitive(&job.gate);
     let due = plan.jobs.iter().enumerate().filter(|(_, planned)| planned.due().is_some());
     let guards: Vec<_> =
         due.filter(|(_, planned)| may_be_sensitive(&planned.job)).map(|(index, _)| index).collect();

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::{Source, download};
+use crate::config::Gate;
 use crate::error::{Error, Result};
 use crate::events::{Event, Events};
 use crate::project::Project;
@@ -33,6 +34,11 @@ impl<'a> Library<'a> {
             .or_default()
             .clone();
         slot.get_or_init(|| self.load_anew(source).map(Arc::new)).clone()
+    }
+
+    /// Whether a gate may report sensitive findings. What cannot be loaded cannot be ruled out.
+    pub fn may_be_sensitive(&self, gate: &Gate) -> bool {
+        self.load(&gate.plugin).map_or(true, |it| it.manifest.may_be_sensitive())
     }
 
     fn load_anew(&self, source: &Source) -> Result<Plugin> {

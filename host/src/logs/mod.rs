@@ -132,7 +132,8 @@ impl LogDir {
     pub fn start_run(&self, _: &Lock) -> u32 {
         let names = names_in(&self.path);
         let is_debris = |name: &&String| {
-            *name == ".session_ref" || (name.starts_with('.') && name.ends_with(files::PARTIAL))
+            [".session_ref", crate::report::brief::FILE].contains(&name.as_str())
+                || (name.starts_with('.') && name.ends_with(files::PARTIAL))
         };
         for name in names.iter().filter(is_debris) {
             let _ = fs::remove_file(self.path.join(name));

@@ -1,6 +1,11 @@
 //! Results as text, for the console and for the agent. Whatever a gate said is made safe here.
 
+pub mod brief;
+pub mod github;
 pub mod json;
+pub mod junit;
+pub mod problems;
+pub mod sarif;
 
 use console::Style;
 

@@ -68,6 +68,24 @@ impl Agent {
         is_installed(self.client) || root.join(self.hooks.file).parent().is_some_and(Path::is_dir)
     }
 
+    /// Where its stop hook is, or why it has none.
+    pub fn standing(self, root: &Path) -> Result<String, String> {
+        let (own, others) = self.files(&Draft::new(root)).map_err(|error| error.cause)?;
+        let file_that_runs = |program: &str| {
+            let has_hook = |file: &&HookFile| {
+                let commands = file.settings.commands(self.hooks.stop_event);
+                commands.iter().any(|command| runs(command, program, "stop-hook"))
+            };
+            others.iter().chain([&own]).find(has_hook).map(|file| &file.name)
+        };
+        let cure = format!("run `gauntlet hooks install --agent {}`", self.client.name());
+        if let Some(old) = PREDECESSORS.iter().find(|old| file_that_runs(old).is_some()) {
+            return Err(format!("its stop hook runs {old}; {cure}"));
+        }
+        let file = file_that_runs("gauntlet").filter(|_| self.hooks.has_stop_hook(root));
+        file.map(|file| format!("installed in {file}")).ok_or(format!("not installed; {cure}"))
+    }
+
     /// Adds the hooks that the client lacks. One that is there keeps its command and timeout.
     pub fn install(self, draft: &mut Draft) -> Result<()> {
         let home = environment::home().and_then(|home| home.canonicalize().ok());
@@ -104,7 +122,12 @@ impl Agent {
     }
 
     pub fn uninstall(self, draft: &mut Draft) -> Result<()> {
-        let (own, others) = self.files(draft)?;
+        let (own, others) = match self.files(draft) {
+            Err(_) if !draft.read(self.hooks.file)?.is_some_and(|it| it.contains("gauntlet")) => {
+                return Ok(());
+            }
+            files => files?,
+        };
         for file in others.iter().chain([&own]) {
             for hook in &HOOKS {
                 let is_ours = |command: &str| runs(command, "gauntlet", hook.arguments);
@@ -147,8 +170,8 @@ impl Agent {
 
     fn refusal(self, file: &str, cause: &str) -> Error {
         let title = self.client.title();
-        Error::usage(format!("cannot edit {file}: {cause}")).hint(format!(
-            "mend it, since {title} would not run its hooks either; nothing was written"
+        Error::usage(format!("{file}: {cause}")).hint(format!(
+            "nothing was written; mend the file, or {title} cannot be relied on to run its hooks"
         ))
     }
 }

@@ -1,5 +1,7 @@
 //! The config that `init` writes.
 
+use std::collections::BTreeSet;
+
 use super::detect::{Check, EntryPoint};
 use crate::text;
 
@@ -13,7 +15,11 @@ const BUILT_IN: [(&str, &str); 4] = [
     ("tamper", "skipped tests, new suppressions"),
 ];
 
-const DEBUG_MODE: &str = "- debug-mode:
+const SAMPLE: &str = "# - test: {command: make test, every_stop: true}";
+
+pub const REVIEW: &str = "- code-quality: {builtin: code-quality}";
+
+pub const DEBUG_MODE: &str = "- debug-mode:
     plugin: debug-mode
     allow: {conversation: true, read: [\".ai/.tmp/**\"]}
     every_stop: true";
@@ -48,11 +54,14 @@ impl Starter {
         }
         lines.push("entry_points:".into());
 
-        let mut names = Names::for_checks(&self.entry_points);
+        let checks = || self.entry_points.iter().flat_map(|entry| &entry.checks);
+        let languages: BTreeSet<_> =
+            checks().map(|it| it.language).filter(|it| *it != "make").collect();
         for entry in &self.entry_points {
             let is_root = entry.path == ".";
             let mut gates = if is_root { self.built_in_gates() } else { Vec::new() };
-            gates.extend(entry.checks.iter().map(|check| names.item(check, &entry.path)));
+            gates.extend(entry.checks.iter().map(|check| item(check, languages.len() > 1)));
+            gates.extend(checks().next().is_none().then(|| SAMPLE.into()));
             let gates = text::indent(&gates.join("\n"), "    ");
             let mut block = format!("- path: {}\n  checks:\n{gates}", scalar(&entry.path));
             if is_root {
@@ -72,58 +81,39 @@ impl Starter {
     }
 
     fn reviews(&self) -> String {
-        let list = "reviews:\n  - code-quality: {builtin: code-quality}";
-        let list = if self.review { list.to_owned() } else { text::indent(list, "# ") };
+        let list = format!("reviews:\n  {REVIEW}");
+        let list = if self.review { list } else { text::indent(&list, "# ") };
         let needs =
             if self.reviewers.is_empty() { ", and needs `cli.default_preference`" } else { "" };
         format!("# An AI review, once the checks pass. It costs tokens{needs}.\n{list}")
     }
 }
 
-/// Gives each definition one name, since gates share a namespace.
-struct Names<'a> {
-    by_language: bool,
-    defined: Vec<(String, &'a Check)>,
+/// What was found, for the person to read.
+pub fn describe(base_branch: Option<&str>, entry_points: &[EntryPoint]) -> String {
+    let mut lines = vec![format!("Base branch: {}", base_branch.unwrap_or("none found"))];
+    lines.push(format!("Built-in gates: {}", text::some_of(BUILT_IN.map(|(name, _)| name))));
+    for EntryPoint { path, checks } in entry_points.iter().filter(|it| !it.checks.is_empty()) {
+        lines.push(format!("Checks in {}", text::one_line(path)));
+        lines.extend(checks.iter().map(|check| {
+            let off = check.missing.as_ref().map(|it| format!("  (off: {it} is not installed)"));
+            let command = text::one_line(&check.command);
+            format!("  {:7} {command}{}", check.role.name(), off.unwrap_or_default())
+        }));
+    }
+    if entry_points.iter().all(|entry| entry.checks.is_empty()) {
+        lines.push("The project's own checks: none found. The config shows how to add one.".into());
+    }
+    lines.join("\n") + "\n"
 }
 
-impl<'a> Names<'a> {
-    fn for_checks(entry_points: &[EntryPoint]) -> Self {
-        let checks = entry_points.iter().flat_map(|entry| &entry.checks);
-        let mut languages: Vec<_> = checks.map(|check| check.language).collect();
-        languages.retain(|language| *language != "make");
-        languages.dedup();
-        Self { by_language: languages.len() > 1, defined: Vec::new() }
-    }
-
-    /// The list item for a check: its definition the first time, and then its name.
-    fn item(&mut self, check: &'a Check, path: &str) -> String {
-        let item = match self.defined.iter().find(|(_, defined)| *defined == check) {
-            Some((name, _)) => format!("- {name}"),
-            None => {
-                let name = self.unused(check, path);
-                self.defined.push((name.clone(), check));
-                format!("- {name}:\n{}", text::indent(&definition(check), "    "))
-            }
-        };
-        match &check.missing {
-            Some(program) => {
-                text::indent(&format!("Off until {program} is installed:\n{item}"), "# ")
-            }
-            None => item,
-        }
-    }
-
-    fn unused(&self, check: &Check, path: &str) -> String {
-        let role = check.role.name();
-        let plain =
-            if self.by_language { format!("{}-{role}", check.language) } else { role.into() };
-        let words =
-            path.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let placed = [plain.as_str()].into_iter().chain(words).collect::<Vec<_>>().join("-");
-        let numbered = (2..).map(|number| format!("{placed}-{number}"));
-        let mut candidates = [plain, placed.clone()].into_iter().chain(numbered);
-        let is_free = |name: &String| self.defined.iter().all(|(taken, _)| taken != name);
-        candidates.find(is_free).expect("the numbers never run out")
+fn item(check: &Check, by_language: bool) -> String {
+    let language = if by_language { format!("{}-", check.language) } else { String::new() };
+    let definition = text::indent(&definition(check), "    ");
+    let item = format!("- {language}{}:\n{definition}", check.role.name());
+    match &check.missing {
+        Some(program) => text::indent(&format!("Off until {program} is installed:\n{item}"), "# "),
+        None => item,
     }
 }
 
@@ -179,13 +169,12 @@ mod tests {
     }
 
     #[test]
-    fn a_name_has_one_definition_and_missing_programs_are_left_off() {
+    fn checks_with_a_missing_program_are_left_off() {
         let starter = Starter {
             base_branch: Some("1.0".into()),
             entry_points: vec![
                 entry(".", "bun run test", Some("bun")),
                 entry("a: b", "npm run test", None),
-                entry("c", "npm run test", None),
                 entry("d", "bun run test", Some("bun")),
             ],
             reviewers: Vec::new(),
@@ -197,14 +186,8 @@ mod tests {
         let [root, others @ ..] = &config["entry_points"].as_array().unwrap()[..] else { panic!() };
         assert_eq!(root["checks"].as_array().unwrap().len(), BUILT_IN.len());
         assert_eq!(root.get("reviews"), None);
-        let defined = json!({"test-a-b": {"command": "npm run test", "every_stop": true}});
-        assert_eq!(
-            others,
-            [
-                json!({"path": "a: b", "checks": [defined]}),
-                json!({"path": "c", "checks": ["test-a-b"]})
-            ]
-        );
+        let defined = json!({"test": {"command": "npm run test", "every_stop": true}});
+        assert_eq!(others, [json!({"path": "a: b", "checks": [defined]})]);
     }
 
     #[test]

@@ -105,10 +105,10 @@ jobs:
         run: eval "$SCRIPT"
       - name: Run the check
         env:
-          JOBS: ${{ toJSON(matrix.jobs) }}
+          COMMAND: ${{ matrix.command }}
         run: |
           chmod +x "$RUNNER_TEMP/gauntlet/bin/gauntlet"
-          "$RUNNER_TEMP/gauntlet/bin/gauntlet" ci run "$JOBS"
+          PATH="$RUNNER_TEMP/gauntlet/bin:$PATH" eval "$COMMAND" 2>&1
 
   # The one status to require in branch protection, since the matrix differs from run to run.
   gauntlet:

@@ -71,6 +71,15 @@ impl Document {
         Ok(read)
     }
 
+    /// The number at `place` as it is written, unless it came by a merge key.
+    pub fn spelling(&self, place: &Place) -> Option<String> {
+        let stopped = Seek(&place.0).deserialize(serde_yaml::Deserializer::from_str(&self.text));
+        let from_key = self.text.get(stopped.err()?.location()?.index()..)?;
+        let value = from_key.strip_prefix(place.0.last()?)?.trim_start_matches([':', ' ']);
+        let digits = value.split(|c: char| !c.is_ascii_digit() && c != '.').next();
+        digits.filter(|digits| !digits.is_empty()).map(String::from)
+    }
+
     /// An error that starts with the file, line and column of `place`.
     pub fn error(&self, place: &Place, cause: impl fmt::Display) -> Error {
         let stopped = Seek(&place.0).deserialize(serde_yaml::Deserializer::from_str(&self.text));

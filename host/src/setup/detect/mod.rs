@@ -9,9 +9,11 @@ mod python;
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crate::error::Result;
 use crate::files;
+use crate::git::Repo;
 
 const MAX_MANIFEST_BYTES: u64 = 4 << 20;
 
@@ -82,6 +84,11 @@ pub struct Survey {
 }
 
 impl Survey {
+    pub fn of(root: &Path, repo: &Repo) -> Result<Self> {
+        let is_installed = |program: &str| which::which(program).is_ok();
+        Ok(Self { root: root.into(), paths: repo.file_names()?, is_installed })
+    }
+
     /// The directories that have checks, after the root, which is always there.
     pub fn entry_points(&self) -> Vec<EntryPoint> {
         let mut found: BTreeMap<&str, Vec<Check>> =
