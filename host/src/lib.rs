@@ -1,5 +1,4 @@
-//! The gauntlet host. Data flows one way: config, snapshot, plan, gates, verdicts, then state, logs
-//! and report. `docs/architecture.md` has the code map and the invariants.
+//! The gauntlet host. `docs/architecture.md` has the code map and the invariants.
 //!
 //! The library exists to serve the binary, and has no stable interface.
 #![allow(dead_code, unused_imports)]

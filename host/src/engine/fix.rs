@@ -107,7 +107,7 @@ fn is_protected(path: &[u8]) -> bool {
     })
 }
 
-/// Applies the suggestions for regular files in the job's scope that still match the snapshot.
+/// Applies suggestions, but not outside the scope, to a link, or to a file edited since the gate read it.
 fn apply(request: &Request, answer: Answer) -> Result<()> {
     let mut by_file: BTreeMap<_, Vec<Remedy>> = BTreeMap::new();
     for (finding, _) in answer.findings.into_iter().filter(|(finding, _)| finding.remedy.exists()) {

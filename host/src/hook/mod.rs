@@ -1,4 +1,4 @@
-//! The stop hook: it blocks on what the agent can mend, a bounded number of times, and tells the
+//! The stop hook: it sends the agent back to a failure until its budget is spent, and tells the
 //! person whenever it lets go on anything but green.
 
 mod budget;

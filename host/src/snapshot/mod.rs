@@ -1,4 +1,4 @@
-//! A snapshot is a commit that holds the working tree: tracked and untracked files, less ignored ones.
+//! A snapshot is a commit that holds what `git add -A` would stage.
 
 mod large;
 mod survey;
