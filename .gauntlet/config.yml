@@ -1,7 +1,14 @@
 entry_points:
   - path: .
-    # These hold faults on purpose, or other programs' output as it was printed.
-    exclude: [examples/shop, "examples/gates/**/{before,after}/**", "host/templates/**/{before,after}/**", tests/clients, tests/fixtures]
+    exclude:
+      # Faulty on purpose.
+      - examples/shop
+      - "{examples,host/templates}/**/{before,after}/**"
+      # Built, captured, or not yet filled in.
+      - host/gates
+      - host/templates/ci
+      - tests/clients
+      - tests/fixtures
     checks:
       - hygiene: {plugin: hygiene, every_stop: true}
       - syntax: {plugin: syntax, every_stop: true}
