@@ -27,8 +27,13 @@ pub fn session_file(session: &str, kind: &str) -> String {
 }
 
 impl Conversation {
-    pub fn load(store: &Store, session: &str) -> Self {
-        store.read_json(&session_file(session, "gates")).unwrap_or_default()
+    /// Loads a session's states and makes it the latest, so that one left open does not stay so.
+    pub fn resume(store: &Store, session: &str) -> Result<Self> {
+        let own: Self = store.read_json(&session_file(session, "gates")).unwrap_or_default();
+        if own.saved != Self::latest(store).saved {
+            store.write_json(LATEST, &own)?;
+        }
+        Ok(own)
     }
 
     /// For a run from the command line, which cannot tell whose session it is in.

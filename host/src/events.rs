@@ -2,6 +2,7 @@
 
 use std::fs::File;
 
+use crate::clients::Answer;
 use crate::verdict::{JobResult, Report};
 
 #[derive(Clone, Copy)]
@@ -32,9 +33,11 @@ pub enum Event<'a> {
         log_dir: &'a str,
     },
     RunEnded(&'a Report),
+    /// The stop hook was called.
+    AgentStopped,
     /// The stop hook has decided, for a reason such as `interval_not_elapsed`.
     HookDecided {
-        blocks: bool,
+        answer: &'a Answer,
         reason: &'a str,
     },
 }

@@ -31,16 +31,22 @@ pub struct Store {
     elsewhere: Option<PathBuf>,
 }
 
+fn for_project(repo: &Repo, git_dir: &Path) -> PathBuf {
+    match &repo.prefix[..] {
+        b"" => git_dir.join("gauntlet"),
+        prefix => git_dir.join("gauntlet/projects").join(Digest::default().field(prefix).finish()),
+    }
+}
+
 impl Private {
+    /// Where this worktree's store is, unless it has a stand-in.
+    pub fn in_git_dir(repo: &Repo) -> PathBuf {
+        for_project(repo, &repo.git_dir)
+    }
+
     /// If `.git` cannot be written, a store in the log directory stands in for it, objects included.
     pub fn open(repo: &mut Repo, logs: &LogDir) -> Result<Self> {
-        let for_project = |git_dir: &Path| match &repo.prefix[..] {
-            b"" => git_dir.join("gauntlet"),
-            prefix => {
-                git_dir.join("gauntlet/projects").join(Digest::default().field(prefix).finish())
-            }
-        };
-        let (own, shared) = (for_project(&repo.git_dir), for_project(&repo.common_dir));
+        let (own, shared) = (Self::in_git_dir(repo), for_project(repo, &repo.common_dir));
         let id_file = own.join("id");
         let stored = files::read_text(&id_file, 32)
             .ok()

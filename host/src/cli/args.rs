@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 use super::findings::FindingsCommand;
+use super::hook::HookCommand;
+use super::logbook::LogbookArgs;
 use super::plugin::PluginCommand;
 use super::{ci, generate, hooks, init};
 
@@ -90,6 +92,11 @@ pub enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+    /// Show what the person, the agent and the gates have said and done
+    Logbook(LogbookArgs),
+    /// Keep the logbook. Agent clients call this, with JSON on stdin
+    #[command(subcommand)]
+    Hook(HookCommand),
     /// Decide whether an agent may stop. Agent clients call this, with JSON on stdin
     StopHook,
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Write;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -13,7 +13,8 @@ use crate::events::{Cleaning, Event, Listener};
 use crate::report::{self, Paint};
 use crate::text;
 
-pub struct Console(Mutex<Screen>);
+#[derive(Clone)]
+pub struct Console(Arc<Mutex<Screen>>);
 
 struct Screen {
     stream: Stream,
@@ -27,18 +28,55 @@ struct Screen {
 
 impl Console {
     pub fn new(stream: Stream) -> Self {
-        let target = || match stream {
-            Stream::Stdout => ProgressDrawTarget::stdout(),
-            Stream::Stderr => ProgressDrawTarget::stderr(),
-        };
-        let progress = stream.is_terminal().then(|| MultiProgress::with_draw_target(target()));
-        Self(Mutex::new(Screen {
+        let progress =
+            stream.is_terminal().then(|| MultiProgress::with_draw_target(target(stream)));
+        Self(Arc::new(Mutex::new(Screen {
             stream,
             progress,
             running: HashMap::new(),
             log: None,
             unlogged: String::new(),
-        }))
+        })))
+    }
+
+    /// Shows a line among the running jobs until the result is dropped.
+    pub fn hint(&self, hint: &'static str) -> Option<ProgressBar> {
+        let style = ProgressStyle::with_template("{msg:.dim}").expect("the template is valid");
+        let bar = ProgressBar::new_spinner().with_style(style).with_message(hint);
+        let bar = self.screen().progress.as_ref()?.insert(0, bar);
+        bar.tick();
+        Some(bar)
+    }
+
+    /// Lends the terminal to `use_terminal`. The run goes on, and what it prints follows afterwards.
+    pub fn cover<T>(&self, use_terminal: impl FnOnce() -> T) -> T {
+        let screen = self.screen();
+        if let Some(progress) = &screen.progress {
+            let _ = progress.clear();
+            progress.set_draw_target(ProgressDrawTarget::hidden());
+        }
+        output::hold_back();
+        drop(screen);
+
+        let result = use_terminal();
+
+        let screen = self.screen();
+        output::release();
+        if let Some(progress) = &screen.progress {
+            progress.set_draw_target(target(screen.stream));
+        }
+        result
+    }
+
+    fn screen(&self) -> MutexGuard<'_, Screen> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn target(stream: Stream) -> ProgressDrawTarget {
+    match stream {
+        Stream::Stdout => ProgressDrawTarget::stdout(),
+        Stream::Stderr => ProgressDrawTarget::stderr(),
     }
 }
 
@@ -48,7 +86,7 @@ pub fn compiling(name: &str, paint: Paint) -> String {
 
 impl Listener for Console {
     fn hear(&self, event: Event) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).show(event);
+        self.screen().show(event);
     }
 }
 

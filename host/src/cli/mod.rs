@@ -6,6 +6,7 @@ mod console;
 mod findings;
 mod generate;
 mod health;
+mod hook;
 mod hooks;
 mod init;
 mod inspect;
@@ -28,6 +29,7 @@ use crate::config::Kind;
 use crate::environment;
 use crate::error::{Cannot, Error, Result};
 use crate::events::{Event, Events};
+use crate::logbook::Scribe;
 use crate::logs::DebugLog;
 use crate::project::{Project, Site};
 use args::{Cli, Command};
@@ -68,6 +70,8 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Ci(command) => ci::run(command),
         Command::Schema { file } => Ok(generate::schema(file)),
         Command::Completions { shell } => Ok(generate::completions(shell)),
+        Command::Logbook(args) => logbook::run(args),
+        Command::Hook(command) => Ok(hook::run(command)),
         Command::StopHook => Ok(stop_hook::run()),
     }
 }
@@ -96,15 +100,27 @@ fn current_dir() -> Result<PathBuf> {
 
 /// The project around the current directory, and its listeners. Progress goes to `stream`.
 fn open(stream: Stream) -> Result<(Arc<Project>, Events)> {
-    let project = Site::find(&current_dir()?)?.open()?;
+    let project = project()?;
     let events = listen(&project, stream);
-    Ok((Arc::new(project), events))
+    Ok((project, events))
+}
+
+fn project() -> Result<Arc<Project>> {
+    Site::find(&current_dir()?)?.open().map(Arc::new)
+}
+
+/// The listeners of a command that has nothing for the logbook.
+fn listen(project: &Project, stream: Stream) -> Events {
+    listen_with(project, Console::new(stream), None)
 }
 
 /// Sets up all that listens to events, and tells it of this command.
-fn listen(project: &Project, stream: Stream) -> Events {
+fn listen_with(project: &Project, console: Console, scribe: Option<Scribe>) -> Events {
     let mut events = Events::default();
-    events.add(Console::new(stream));
+    events.add(console);
+    if let Some(scribe) = scribe {
+        events.add(scribe);
+    }
     if let Some(debug_log) = DebugLog::of(project) {
         events.add(debug_log);
     }

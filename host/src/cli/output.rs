@@ -1,6 +1,7 @@
 //! Printing. A reader that has gone away is no reason to stop, so write errors are dropped.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::error::Error;
 use crate::report::Paint;
@@ -14,6 +15,9 @@ pub enum Stream {
 
 impl Stream {
     pub fn line(self, text: &str) {
+        if let Some(held) = held_back().as_mut() {
+            return held.push((self, text.into()));
+        }
         let line = format!("{text}\n");
         let _ = match self {
             Self::Stdout => io::stdout().write_all(line.as_bytes()),
@@ -35,6 +39,22 @@ impl Stream {
             Self::Stderr => console::colors_enabled_stderr(),
         })
     }
+}
+
+/// The lines that wait while something else has the terminal.
+fn held_back() -> MutexGuard<'static, Option<Vec<(Stream, String)>>> {
+    static LINES: Mutex<Option<Vec<(Stream, String)>>> = Mutex::new(None);
+    LINES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Prints nothing until [`release`].
+pub fn hold_back() {
+    *held_back() = Some(Vec::new());
+}
+
+pub fn release() {
+    let held = held_back().take();
+    held.into_iter().flatten().for_each(|(stream, line)| stream.line(&line));
 }
 
 /// Prints a line on stdout. Other people's text must have been through [`text::one_line`].

@@ -6,12 +6,15 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::args::{RunArgs, RunFormat, SelectArgs};
+use super::console::Console;
+use super::logbook::Overlay;
 use super::output::{self, Stream, say};
 use crate::base::Span;
 use crate::config::Kind;
 use crate::engine::{Options, Session};
 use crate::error::{Cannot, Result};
 use crate::events::Cleaning;
+use crate::logbook::Scribe;
 use crate::plan::Selection;
 use crate::project::Site;
 use crate::report::problems::Paths;
@@ -72,8 +75,10 @@ pub fn run(kind: Option<Kind>, args: RunArgs) -> Result<ExitCode> {
 fn run_gates(kind: Option<Kind>, args: &RunArgs) -> Result<(Report, Paths)> {
     // GitHub keeps the order of lines only within one stream, and the fence must hold the progress.
     let shares_stdout = matches!(args.format, RunFormat::Text | RunFormat::Github) && !args.report;
-    let (project, events) =
-        super::open(if shares_stdout { Stream::Stdout } else { Stream::Stderr })?;
+    let project = super::project()?;
+    let console = Console::new(if shares_stdout { Stream::Stdout } else { Stream::Stderr });
+    let events = super::listen_with(&project, console.clone(), Some(Scribe::new(&project, None)));
+    let _overlay = Overlay::offer(&project, console);
     let options = Options {
         selection: args.select.selection(kind)?,
         jobs: args.jobs.map(usize::from),

@@ -4,12 +4,14 @@ use std::process::ExitCode;
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
+use super::console::Console;
 use super::output::{self, Stream};
-use crate::clients::{Answer, HookCall};
+use crate::clients::HookCall;
 use crate::environment;
 use crate::error::{Error, Fault, Result};
 use crate::events::Event;
 use crate::hook::{self, Decision, Stop, Whereabouts, presence};
+use crate::logbook::Scribe;
 
 /// Left of the client's patience when the gates are stopped, for ending them and answering.
 const WIND_DOWN: Duration = Duration::from_secs(4);
@@ -70,10 +72,15 @@ fn decide(call: &HookCall, began: Instant) -> Result<Decision> {
         }
         Err(error) => return Ok(stop.on_error(&presence::store(&git_dir), &error, None)),
     };
-    let events = super::listen(&project, Stream::Stderr);
-    let decision = stop.decide(&project, &events);
-    let blocks = matches!(decision.answer, Answer::Block { .. });
-    events.emit(Event::HookDecided { blocks, reason: &decision.reason });
+    let mut call = call.clone();
+    if project.config.logbook.enabled || project.config.has_listener() {
+        call.last_reply = call.client.last_reply(&call);
+    }
+    let scribe = Scribe::new(&project, Some(call.clone()));
+    let events = super::listen_with(&project, Console::new(Stream::Stderr), Some(scribe));
+    events.emit(Event::AgentStopped);
+    let decision = Stop { call: &call, ..stop }.decide(&project, &events);
+    events.emit(Event::HookDecided { answer: &decision.answer, reason: &decision.reason });
     if decision.reason == "interval_not_elapsed" {
         output::notice(
             "the interval since the last green run has not elapsed, so only `every_stop` gates were considered",

@@ -86,6 +86,11 @@ struct Shared<'a> {
 }
 
 impl Config {
+    /// Whether a gate in use may read the conversation.
+    pub fn has_listener(&self) -> bool {
+        self.entry_points.iter().flat_map(|entry| &entry.gates).any(|gate| gate.grants.conversation)
+    }
+
     pub fn load(root: &Path, dialect: Dialect) -> Result<Self> {
         let name = dialect.config_file();
         let document = Document::load(&root.join(&name), &name)?;

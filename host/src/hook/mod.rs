@@ -20,6 +20,7 @@ use crate::engine::{Options, Session};
 use crate::error::{Error, Fault, Result};
 use crate::events::Events;
 use crate::git::Repo;
+use crate::logbook::Logbook;
 use crate::plan::Selection;
 use crate::private::Store;
 use crate::project::{Project, Site};
@@ -194,10 +195,10 @@ impl Stop<'_> {
         let project = session.project.clone();
         let is_inside_interval = is_inside_interval(session)?;
         let gates = || project.config.entry_points.iter().flat_map(|entry| &entry.gates);
-        let listens = gates().any(|gate| gate.grants.conversation);
+        let listens = project.config.has_listener();
         let runs = !is_inside_interval || listens || gates().any(|gate| gate.every_stop);
         let report = runs
-            .then(|| session.run(&self.options(&project, is_inside_interval, listens)))
+            .then(|| session.run(&self.options(&project, is_inside_interval, listens)?))
             .transpose()?;
 
         let (attempts, warnings) =
@@ -210,18 +211,20 @@ impl Stop<'_> {
         Ok(decision)
     }
 
-    fn options(&self, project: &Project, every_stop_only: bool, listens: bool) -> Options {
+    fn options(&self, project: &Project, every_stop_only: bool, listens: bool) -> Result<Options> {
         let mut conversation = Conversation::default();
         if listens {
-            conversation = Conversation::load(&project.private.own, self.session());
+            conversation = Conversation::resume(&project.private.own, self.session())?;
+            conversation.person_messages =
+                Logbook::of(&project.repo, &project.config).person_messages(self.call)?;
             conversation.last_reply = self.call.last_reply.clone();
         }
-        Options {
+        Ok(Options {
             selection: Selection { is_stop: true, every_stop_only, ..Selection::default() },
             deadline: Some(self.deadline),
             agent: Some((self.session().into(), conversation)),
             ..Options::default()
-        }
+        })
     }
 
     fn answer(
@@ -244,7 +247,8 @@ impl Stop<'_> {
             );
         };
         if !report.status.is_failure() {
-            if !session.state.has_red_job() {
+            // Under a hold, a red job is not the agent's to mend, and must not use up the blocks.
+            if report.status == Status::Held || !session.state.has_red_job() {
                 budget.refill();
             }
             return Decision::allow(
@@ -253,7 +257,7 @@ impl Stop<'_> {
             );
         }
         // A gate that reads the conversation judges the reply as well as the files.
-        let listens = project.config.gates.iter().any(|gate| gate.grants.conversation);
+        let listens = project.config.has_listener();
         let content = format!(
             "{} {}",
             report.tree,

@@ -66,6 +66,9 @@ pub struct Details {
     pub turn: Option<Turn>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<Mode>,
+    /// The process of a run, by which a reader tells one that was killed from one that goes on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pid: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
 }

@@ -2,6 +2,7 @@
 
 mod context;
 mod entry;
+mod scribe;
 mod session;
 mod settings;
 mod status;
@@ -10,6 +11,7 @@ mod store;
 mod tests;
 
 pub use entry::{Context, Details, Entry, Kind, Mode, Speaker, Turn, Verdict};
+pub use scribe::Scribe;
 pub use session::Session;
 pub use settings::Settings;
 pub use status::{Gates, Status};

@@ -51,26 +51,40 @@ pub struct Session<'a> {
     entries: Vec<Entry>,
 }
 
+impl Logbook {
+    /// What the person has typed in the session of `call`, oldest first.
+    pub fn person_messages(&self, call: &HookCall) -> Result<Vec<String>> {
+        let path = self.session_file(call).with_extension(MESSAGES);
+        let lines = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            read => read.cannot("read", &path)?,
+        };
+        Ok(lines.split(|&byte| byte == b'\n').filter_map(store::parse_line).collect())
+    }
+
+    fn session_file(&self, call: &HookCall) -> PathBuf {
+        self.directory.join(SESSIONS).join(Digest::default().json(&call.session).finish())
+    }
+}
+
 impl<'a> Session<'a> {
     /// Lets `change` work on the session of `call`, then saves it and logs what happened.
     pub fn update<T>(
         logbook: &'a Logbook,
         call: &'a HookCall,
-        change: impl FnOnce(&mut Self) -> Result<T>,
+        change: impl FnOnce(&mut Self) -> T,
     ) -> Result<T> {
-        let name = Digest::default().json(&call.session).finish();
-        let directory = logbook.directory.join(SESSIONS);
-        let path = directory.join(name);
+        let path = logbook.session_file(call);
         let mut file = store::lock(&path).cannot("open", &path)?;
         let mut saved = Vec::new();
         file.read_to_end(&mut saved).cannot("read", &path)?;
         if saved.is_empty() {
-            remove_idle_sessions(&directory);
+            remove_idle_sessions(&logbook.directory.join(SESSIONS));
         }
 
         let memory = store::parse_line(&saved).unwrap_or_default();
         let mut session = Self { logbook, call, path, memory, entries: Vec::new() };
-        let result = change(&mut session)?;
+        let result = change(&mut session);
         overwrite(&mut file, &store::json_lines(&[&session.memory]))
             .cannot("write", &session.path)?;
         logbook.append(&session.entries)?;
@@ -113,16 +127,6 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// What the person has typed, oldest first.
-    pub fn person_messages(&self) -> Result<Vec<String>> {
-        let path = self.path.with_extension(MESSAGES);
-        let lines = match fs::read(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            read => read.cannot("read", &path)?,
-        };
-        Ok(lines.split(|&byte| byte == b'\n').filter_map(store::parse_line).collect())
-    }
-
     /// Counts the call's tool, and returns the context use if that now calls for a warning.
     pub fn count_tool(&mut self, root: &Path) -> Option<Context> {
         let call = self.call;
@@ -152,10 +156,11 @@ impl<'a> Session<'a> {
     }
 
     /// Logs the reply with which the agent stops.
-    pub fn hear_stop(&mut self, reply: Option<&str>) {
+    pub fn hear_stop(&mut self) {
+        self.memory.turn = Some(Turn::Gates);
         let scheduled = self.call.scheduled_prompts.iter();
         self.memory.scheduled = scheduled.map(|prompt| fingerprint(prompt)).collect();
-        if let Some(reply) = reply {
+        if let Some(reply) = &self.call.last_reply {
             let speaker = self.worker().speaker.clone();
             self.log(Entry::new(Kind::Message, speaker, reply));
         }

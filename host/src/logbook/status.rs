@@ -1,6 +1,6 @@
 //! Where things stand, going by the entries so far.
 
-use super::{Context, Entry, Mode, Speaker, Turn, Verdict};
+use super::{Context, Entry, Mode, Speaker, Verdict};
 
 /// The state of the agent session that was last heard from, and of the last run.
 #[derive(Debug, Default)]
@@ -10,13 +10,13 @@ pub struct Status {
     pub contexts: Vec<(Speaker, Context)>,
     /// The last tool of this turn, with its count.
     pub tool: Option<(String, u64)>,
-    pub turn: Option<Turn>,
     pub gates: Option<Gates>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Gates {
-    Running(Mode),
+    /// Started by the process with this id.
+    Running(Mode, u32),
     Ended(Verdict),
 }
 
@@ -35,9 +35,10 @@ impl Status {
             self.tool = Some((tool.clone(), count));
         }
         if details.turn.is_some() {
-            (self.turn, self.tool) = (details.turn, None);
+            self.tool = None;
         }
         let verdict = details.verdict.filter(|_| entry.speaker == Speaker::Gauntlet);
-        self.gates = details.mode.map(Gates::Running).or(verdict.map(Gates::Ended)).or(self.gates);
+        let running = details.mode.zip(details.pid).map(|(mode, pid)| Gates::Running(mode, pid));
+        self.gates = running.or(verdict.map(Gates::Ended)).or(self.gates);
     }
 }

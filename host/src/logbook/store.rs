@@ -9,7 +9,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{DIRECTORY, Entry, Settings};
+use crate::config::Config;
 use crate::error::{Cannot, Result};
+use crate::git::Repo;
+use crate::private::Private;
 use crate::unix;
 
 const CURRENT: &str = "entries.jsonl";
@@ -25,8 +28,13 @@ pub struct Logbook {
 
 impl Logbook {
     /// The logbook under gauntlet's `private` directory. Nothing is created until it is written.
-    pub fn new(private: &Path, settings: &Settings) -> Self {
+    pub(super) fn new(private: &Path, settings: &Settings) -> Self {
         Self { directory: private.join(DIRECTORY), settings: settings.clone() }
+    }
+
+    /// A project's logbook. It is never in the working tree, even if `.git` cannot be written.
+    pub fn of(repo: &Repo, config: &Config) -> Self {
+        Self::new(&Private::in_git_dir(repo), &config.logbook)
     }
 
     /// Adds the entries in one piece, unless the logbook is switched off.

@@ -9,6 +9,7 @@ use tracing::field::Field;
 use tracing::{Dispatch, Subscriber, info};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
+use crate::clients::Answer;
 use crate::config::Kind;
 use crate::events::{Cleaning, Event, Listener};
 use crate::project::Project;
@@ -57,7 +58,8 @@ impl Listener for DebugLog {
                 let kind = if cleaning == Cleaning::UserRequest { "manual" } else { "auto" };
                 info!("type" = %kind, reason = %cleaning.reason(), "CLEAN");
             }
-            Event::HookDecided { blocks, reason } => {
+            Event::HookDecided { answer, reason } => {
+                let blocks = matches!(answer, Answer::Block { .. });
                 info!(decision = %if blocks { "block" } else { "allow" }, %reason, "STOP_HOOK");
             }
             _ => {}

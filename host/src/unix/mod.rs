@@ -2,6 +2,7 @@
 
 pub mod process;
 pub mod stat;
+pub mod terminal;
 
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, OpenOptions};
@@ -108,4 +109,10 @@ impl Read for StdinUntil {
             _ => Ok(rustix::io::read(&stdin, buffer)?),
         }
     }
+}
+
+/// Whether a process of this user has this id.
+pub fn is_running(pid: u32) -> bool {
+    let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
+    pid.is_some_and(|pid| rustix::process::test_kill_process(pid).is_ok())
 }

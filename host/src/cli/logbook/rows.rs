@@ -3,7 +3,7 @@
 use chrono::Local;
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthChar;
 
 use crate::logbook::{Entry, Kind, Speaker, Verdict};
 use crate::text;
@@ -117,9 +117,4 @@ fn highlight(text: &str, query: &str, style: Style) -> Vec<Span<'static>> {
     }
     spans.push(Span::styled(text[done..].to_owned(), style));
     spans
-}
-
-/// `text`, padded on the right to `width` columns.
-pub fn pad(text: &str, width: usize) -> String {
-    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }

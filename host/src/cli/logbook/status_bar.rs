@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::rows::{speaker_style, verdict_style};
 use crate::logbook::{Gates, Mode, Status, Verdict};
-use crate::text;
+use crate::{text, unix};
 
 const SEPARATOR: &str = " │ ";
 
@@ -41,8 +41,9 @@ pub fn status_bar(status: &Status, width: usize) -> Line<'static> {
 fn gates(gates: Option<Gates>) -> Span<'static> {
     match gates {
         None => "not run".into(),
-        Some(Gates::Running(Mode::Full)) => "running".bold(),
-        Some(Gates::Running(Mode::Verification)) => "verifying".bold(),
+        Some(Gates::Running(_, pid)) if !unix::is_running(pid) => "interrupted".red(),
+        Some(Gates::Running(Mode::Full, _)) => "running".bold(),
+        Some(Gates::Running(Mode::Verification, _)) => "verifying".bold(),
         Some(Gates::Ended(verdict)) => {
             let word = match verdict {
                 Verdict::Passed => "passed",
