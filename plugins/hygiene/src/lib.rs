@@ -82,14 +82,14 @@ impl Subject<'_> {
         old.read_text().ok().flatten().is_some_and(|content| faulty(&old, &content))
     }
 
-    fn check_size(&self) {
+    fn check_size(&self, size: u64) {
         let limit = self.settings.max_file_kb;
-        let is_large = |file: &File| file.size() > u64::from(limit) << 10;
-        if is_large(&self.file)
-            && !self.change.before().is_some_and(|old| is_large(&old))
+        let is_large = |size: u64| size > u64::from(limit) << 10;
+        if is_large(size)
+            && !self.change.before().is_some_and(|old| is_large(old.size()))
             && !self.is_any(LOCK_FILES)
         {
-            let size = self.file.size().div_ceil(1 << 10);
+            let size = size.div_ceil(1 << 10);
             let message = format!("is {size} KiB, over the limit of {limit} KiB");
             if let Some(finding) = self.report(Rule::LargeFile, &message) {
                 finding.set_advice("Have git ignore it, or store it with Git LFS.");
@@ -97,10 +97,11 @@ impl Subject<'_> {
         }
     }
 
-    fn check_content(&self) -> Result {
-        if let Some(content) = common::read(self.request, &self.file)?
-            && !is_binary(&content)
-        {
+    fn check_file(&self) -> Result {
+        let content = common::read(self.request, &self.file)?;
+        // Asking for the size would cost the host a system call.
+        self.check_size(content.as_ref().map_or_else(|| self.file.size(), |it| it.len() as u64));
+        if let Some(content) = content.filter(|content| !is_binary(content)) {
             let text = Text::new(self.change, &content);
             content::check(self, &text);
             shebang::check(self, &text);
@@ -127,10 +128,7 @@ impl Gate for Hygiene {
                 names::check(&subject, &mut clashes);
             }
             match subject.file.kind() {
-                Kind::Regular | Kind::Large => {
-                    subject.check_size();
-                    subject.check_content()?;
-                }
+                Kind::Regular | Kind::Large => subject.check_file()?,
                 Kind::Symlink => links::check(&subject)?,
                 Kind::Submodule => {}
             }

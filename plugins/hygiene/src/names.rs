@@ -6,18 +6,40 @@ use gauntlet_sdk::Request;
 
 use crate::{Rule, Subject};
 
-/// For each directory seen so far, the names that differ from another only in case, with that other.
+/// The directories that lead to the last path. Changes come in order, so each is listed once.
 #[derive(Default)]
-pub struct Clashes(BTreeMap<String, BTreeMap<String, String>>);
+pub struct Clashes {
+    path: String,
+    /// From the root down, the names that differ from another only in case, with that other.
+    levels: Vec<BTreeMap<String, String>>,
+}
 
 impl Clashes {
-    fn find(&mut self, request: &Request, directory: &str, name: &str) -> Option<String> {
-        if let Some(clashes) = self.0.get(directory) {
-            return clashes.get(name).cloned();
+    /// Describes the first part of `path` that clashes with a neighbour.
+    fn find(&mut self, request: &Request, path: &str) -> Option<String> {
+        let shared = path.bytes().zip(self.path.bytes()).take_while(|(new, old)| new == old);
+        self.levels.truncate(1 + shared.filter(|&(byte, _)| byte == b'/').count());
+        path.clone_into(&mut self.path);
+        let mut start = 0;
+        for (depth, length) in parts(path).map(<[u8]>::len).enumerate() {
+            let (parent, name) = path[..start + length].split_at(start);
+            if depth == self.levels.len() {
+                let names = request.list_directory(parent.trim_end_matches('/'));
+                self.levels.push(clashes_among(&names));
+            }
+            if let Some(other) = self.levels[depth].get(name) {
+                return Some(format!(
+                    "`{parent}{name}` differs from `{parent}{other}` only in case"
+                ));
+            }
+            start += length + 1;
         }
-        let clashes = clashes_among(&request.list_directory(directory));
-        self.0.entry(directory.into()).or_insert(clashes).get(name).cloned()
+        None
     }
+}
+
+fn parts(path: &str) -> impl Iterator<Item = &[u8]> {
+    path.as_bytes().split(|&byte| byte == b'/')
 }
 
 fn clashes_among(names: &[String]) -> BTreeMap<String, String> {
@@ -44,39 +66,32 @@ fn clashes_among(names: &[String]) -> BTreeMap<String, String> {
 
 pub fn check(subject: &Subject, clashes: &mut Clashes) {
     let path = &subject.path;
-    if let Some(reason) = path.split('/').find_map(windows_objection) {
+    if let Some(reason) = parts(path).find_map(windows_objection) {
         subject.report(Rule::WindowsName, &format!("cannot be checked out on Windows: {reason}"));
     }
-    if !subject.checks(Rule::CaseConflict) {
-        return;
-    }
-    let mut start = 0;
-    for name in path.split('/') {
-        let parent = &path[..start];
-        if let Some(other) = clashes.find(subject.request, parent.trim_end_matches('/'), name) {
-            let message = format!("`{parent}{name}` differs from `{parent}{other}` only in case");
-            subject.report(Rule::CaseConflict, &message);
-            return;
-        }
-        start += name.len() + 1;
+    if subject.checks(Rule::CaseConflict)
+        && let Some(message) = clashes.find(subject.request, path)
+    {
+        subject.report(Rule::CaseConflict, &message);
     }
 }
 
-fn windows_objection(name: &str) -> Option<String> {
-    let illegal =
-        |byte: &u8| matches!(byte, ..b' ' | b'<' | b'>' | b':' | b'"' | b'\\' | b'|' | b'?' | b'*');
-    if let Some(byte) = name.bytes().find(illegal) {
+fn windows_objection(name: &[u8]) -> Option<String> {
+    let illegal = |byte: &&u8| {
+        matches!(byte, ..b' ' | b'<' | b'>' | b':' | b'"' | b'\\' | b'|' | b'?' | b'*')
+    };
+    if let Some(&byte) = name.iter().find(illegal) {
         return Some(format!("a name cannot hold {:?}", char::from(byte)));
     }
-    if matches!(name.as_bytes(), [.., b'.' | b' ']) {
+    if matches!(name, [.., b'.' | b' ']) {
         return Some("a name cannot end in a dot or a space".into());
     }
-    let stem = name.as_bytes().split(|&byte| byte == b'.').next()?.trim_ascii_end();
+    let stem = name.split(|&byte| byte == b'.').next()?.trim_ascii_end();
     let (letters, devices): (_, &[&str]) = match stem {
         [_, _, _] => (stem, &["con", "prn", "aux", "nul"]),
         [_, _, _, b'1'..=b'9'] => (&stem[..3], &["com", "lpt"]),
         _ => return None,
     };
     let reserved = devices.iter().any(|device| letters.eq_ignore_ascii_case(device.as_bytes()));
-    reserved.then(|| format!("`{}` is the name of a device", &name[..stem.len()]))
+    reserved.then(|| format!("`{}` is the name of a device", stem.escape_ascii()))
 }

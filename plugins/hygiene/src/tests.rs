@@ -135,6 +135,14 @@ fn new_paths_must_check_out_everywhere() {
 }
 
 #[test]
+fn each_path_is_held_to_the_names_in_its_own_folders() {
+    let paths = ["a/X", "a/b/x", "a/x", "ab/x", "b/C/x", "b/c/x", "b/d/c", "c"];
+    let scenario = paths.iter().fold(Scenario::default(), |all, path| all.added(path, ""));
+    let clashing = ["a/X", "a/x", "b/C/x", "b/c/x"].map(|path| format!("{path} case-conflict"));
+    assert_eq!(found(scenario), clashing);
+}
+
+#[test]
 fn links_resolve_within_the_snapshot() {
     for (target, broken) in [
         ("../lib/a", false),
