@@ -11,6 +11,7 @@ mod jobs;
 mod logbook;
 mod output;
 mod session;
+mod setup;
 mod stop_hook;
 mod support;
 mod verdicts;

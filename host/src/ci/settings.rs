@@ -18,7 +18,6 @@ const RUNTIMES: [&str; 5] = ["bun", "go", "node", "python", "ruby"];
 /// What a project's checks need on a CI machine.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(!default)]
 pub struct Settings {
     /// Versions of bun, go, node, python and ruby.
     pub runtimes: BTreeMap<String, Runtime>,
@@ -51,7 +50,6 @@ pub struct Check {
     pub requires_services: Vec<String>,
     /// Runs before this check.
     #[serde(default)]
-    #[schemars(!default)]
     pub setup: Vec<Step>,
 }
 

@@ -13,6 +13,9 @@ pub fn of<T: JsonSchema>() -> Value {
 
 /// Has an editor flag the keys that the loader would.
 fn close(schema: &mut Schema) {
+    if schema.get("default") == Some(&Value::Null) {
+        schema.remove("default");
+    }
     let Some(Value::Object(keys)) = schema.get_mut("properties") else { return };
     // schemars does not see serde's aliases.
     if let Some(aliased) = keys.get("fix_instructions").cloned() {

@@ -33,7 +33,6 @@ pub struct ConfigFile {
     pub rerun_new_issue_threshold: Option<crate::findings::Priority>,
     /// The AI reviewers.
     #[serde(default)]
-    #[schemars(!default)]
     pub cli: reviewers::Settings,
     /// The `.debug.log` file.
     pub debug_log: Option<DebugLogFile>,
@@ -41,7 +40,6 @@ pub struct ConfigFile {
     pub stop_hook: Option<StopHookFile>,
     /// The record of what agents and gates did.
     #[serde(default)]
-    #[schemars(!default)]
     pub logbook: crate::logbook::Settings,
     /// Has no effect.
     #[serde(rename = "logging")]
@@ -80,11 +78,9 @@ pub struct EntryFile {
     pub exclude: Vec<Pattern>,
     /// Checks, each a name or a name with its definition.
     #[serde(default)]
-    #[schemars(!default)]
     pub checks: Vec<Listed>,
     /// Reviews, each a name or a name with its definition.
     #[serde(default)]
-    #[schemars(!default)]
     pub reviews: Vec<Listed>,
 }
 
@@ -99,7 +95,6 @@ pub enum Listed {
 /// A check or a review.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(!default)]
 pub struct GateFile {
     /// A shell command. `{files}` stands for the changed files.
     pub command: Option<String>,

@@ -1,0 +1,134 @@
+use serde_json::{Value, json};
+
+use super::{document, put_on_path, schema_errors};
+use crate::support::{Outcome, World};
+
+const WORKFLOW: &str = ".github/workflows/gauntlet.yml";
+
+/// A pull request in a project whose packages each have `lint`, and whose root has `hygiene`.
+fn pull_request() -> World {
+    let mut world = World::new(
+        "entry_points:
+  - {path: ., checks: [hygiene: {plugin: hygiene}, local: {command: 'false', run_in_ci: false}]}
+  - {path: src, checks: [lint]}
+  - {path: 'packages/*', checks: [lint]}
+",
+    );
+    world
+        .env
+        .extend([("CI", "true"), ("GITHUB_BASE_REF", "main")].map(|(k, v)| (k.into(), v.into())));
+    world.write("packages/a/file", "fine\n");
+    world
+}
+
+fn matrix(world: &World) -> Vec<Value> {
+    let listed = world.gauntlet("ci list-jobs").exits(0);
+    assert_eq!(listed.stdout.lines().count(), 1);
+    listed.json()["matrix"].as_array().unwrap().clone()
+}
+
+/// Runs one of a shard's scripts as the workflow does.
+fn evaluate(world: &World, script: &Value) -> Outcome {
+    let mut bash = world.command("bash");
+    bash.args(["-eo", "pipefail", "-c", r#"eval "$SCRIPT""#])
+        .env("SCRIPT", script.as_str().unwrap());
+    Outcome::of(&mut bash, b"")
+}
+
+#[test]
+fn each_due_job_gets_a_shard_that_runs_it_alone() {
+    let world = pull_request();
+    put_on_path(&world);
+    let odd = "it's $(touch pwned)";
+    world.write(format!("packages/{odd}/file"), "BAD\n");
+    world.commit();
+    let shards = matrix(&world);
+    let ids: Vec<_> = shards.iter().map(|shard| shard["id"].as_str().unwrap()).collect();
+    assert_eq!(
+        ids,
+        ["check:.:hygiene", "check:packages/a:lint", &format!("check:packages/{odd}:lint")]
+    );
+    evaluate(&world, &shards[1]["command"]).exits(0);
+    evaluate(&world, &shards[2]["command"]).exits(1).says("::error title=lint::");
+    assert_eq!(world.calls("lint"), ["a", odd]);
+    assert!(!world.path("pwned").exists());
+}
+
+#[test]
+fn past_githubs_limit_jobs_share_machines() {
+    let world = pull_request();
+    (0..300).for_each(|number| world.write(format!("packages/{number}/file"), ""));
+    let shards = matrix(&world);
+    let jobs =
+        shards.iter().map(|shard| shard["command"].as_str().unwrap().matches("--gate").count());
+    assert_eq!((shards.len(), jobs.sum()), (152, 302));
+}
+
+#[test]
+fn ci_yml_picks_the_checks_and_sets_them_up() {
+    let world = pull_request();
+    world.write(
+        ".gauntlet/ci.yml",
+        r#"
+runtimes:
+  python: {version: 3.10}
+  node: {version: 22}
+services:
+setup:
+  - {name: "It's $HOME", run: pwd, working_directory: src}
+checks:
+  - name: lint
+    requires_runtimes: [python]
+    setup: [{name: Fails, run: "false && true"}, {name: Unreached, run: "true"}]
+"#,
+    );
+    let mut settings = document(&world, ".gauntlet/ci.yml");
+    settings.as_object_mut().unwrap().remove("services");
+    assert_eq!(schema_errors(&world.gauntlet("schema ci").json(), &settings), [""; 0]);
+    let listed = world.gauntlet("ci list-jobs").says("not among ci.yml's checks: hygiene").json();
+    assert_eq!(listed["runtimes"]["python"]["version"], "3.10");
+    let [shard] = &matrix(&world)[..] else { panic!("{listed}") };
+    assert_eq!(shard["runtimes"], json!(["python"]));
+    evaluate(&world, &shard["global_setup"])
+        .exits(0)
+        .says("::group::It's $HOME")
+        .says("repo/src\n");
+    evaluate(&world, &shard["setup"]).exits(1).lacks("Unreached");
+
+    world.write(".gauntlet/ci.yml", "checks:\n  - name: lnt\n");
+    world.gauntlet("ci list-jobs").refuses().says("ci.yml:2:5").says("did you mean `lint`?");
+}
+
+#[test]
+fn init_installs_dependencies_inlines_services_and_keeps_edits() {
+    let world = pull_request();
+    world.write("package-lock.json", "{}\n");
+    world.gauntlet("ci init").exits(0);
+    assert_eq!(document(&world, WORKFLOW)["on"]["push"]["branches"], json!(["main"]));
+    let needs_setup = |shard: &Value| shard["global_setup"].as_str().unwrap().contains("npm ci");
+    assert_eq!(matrix(&world).iter().map(needs_setup).collect::<Vec<_>>(), [false, true]);
+    world.gauntlet("ci init").exits(0).says("No file needs a change.");
+
+    world
+        .append(".gauntlet/ci.yml", "services: {db: {image: 'postgres:17', ports: ['5432:5432']}}");
+    world.gauntlet("ci init").refuses().says("--force");
+    world.gauntlet("ci init --force").exits(0);
+    let services = &document(&world, WORKFLOW)["jobs"]["check"]["services"];
+    assert_eq!(*services, document(&world, ".gauntlet/ci.yml")["services"]);
+}
+
+#[test]
+fn the_required_status_is_green_only_if_every_shard_was() {
+    let world = pull_request();
+    world.gauntlet("ci init").exits(0);
+    let script = &document(&world, WORKFLOW)["jobs"]["gauntlet"]["steps"][0]["run"];
+    for (results, code) in [
+        ("PLAN=success CHECK=success COUNT=2", 0),
+        ("PLAN=success CHECK=skipped COUNT=0", 0),
+        ("PLAN=success CHECK=skipped COUNT=2", 1),
+        ("PLAN=success CHECK=cancelled COUNT=2", 1),
+        ("PLAN=failure CHECK=skipped COUNT=", 1),
+    ] {
+        evaluate(&world, &format!("{results}\n{}", script.as_str().unwrap()).into()).exits(code);
+    }
+}

@@ -1,0 +1,33 @@
+use crate::support::{TWO_PACKAGES, World};
+
+#[test]
+fn the_person_hears_of_a_skip_and_later_changes_are_checked() {
+    let world = World::new(TWO_PACKAGES);
+    world.append("src/a.txt", "BAD");
+    world.run().fails();
+    world.append("lib/c.txt", "fine");
+    world.gauntlet("skip").warns().says("check:src:lint (failing), check:lib:lint");
+    assert_eq!(world.names("gauntlet_logs"), ["previous"]);
+    world.run().passes();
+    world.stop_with_interval().tells("`gauntlet skip` let these jobs off");
+    world.stop().allows();
+    assert_eq!(world.calls("lint"), ["src"]);
+
+    world.append("src/b.txt", "more");
+    world.stop_with_interval().blocks();
+}
+
+#[test]
+fn with_nothing_due_there_is_nothing_to_warn_of() {
+    World::new(TWO_PACKAGES).gauntlet("skip").passes().says("No changes detected.");
+}
+
+#[test]
+fn a_skip_stays_on_its_branch_and_never_covers_secrets() {
+    let world = World::checking("hygiene: {plugin: hygiene}, secrets: {plugin: secrets}");
+    world.append("src/a.txt", "stray ");
+    world.gauntlet("skip").warns().says("Still due: check:.:secrets");
+    world.run().passes().says("[PASS]  check:.:secrets").lacks("hygiene");
+    world.sh("git switch -qc other");
+    world.run().fails().says("trailing-whitespace");
+}
