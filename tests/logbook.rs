@@ -197,6 +197,18 @@ fn each_threshold_warns_each_speaker_once() {
 }
 
 #[test]
+fn a_reading_that_came_too_late_for_the_turn_warns_at_the_next_prompt() {
+    let world = World::new(TWO_PACKAGES);
+    let transcript = world.control.join("t.jsonl");
+    world
+        .append(&transcript, r#"{"type":"assistant","message":{"usage":{"input_tokens":150000}}}"#);
+    world.stop_with(json!({"transcript_path": transcript})).allows();
+    let prompt = json!({"prompt": "Go on.", "transcript_path": transcript});
+    world.hook("prompt", prompt).says("75% full").says("UserPromptSubmit");
+    world.uses(None, 151_000).allows();
+}
+
+#[test]
 fn thresholds_and_the_window_can_differ() {
     let world = World::new(&format!("{TWO_PACKAGES}logbook: {{context_warnings: [90, 50]}}\n"));
     let window = json!({"context_window_size": 1_000_000});

@@ -35,8 +35,12 @@ pub fn run(command: HookCommand) -> ExitCode {
         output::notice(&format!("nothing was recorded: {}", error.cause));
         None
     });
+    let event = match command {
+        HookCommand::Prompt => Event::Prompt,
+        HookCommand::PostTool => Event::PostTool,
+    };
     let answer = match filled {
-        Some(context) => call.added_context(Event::PostTool, &warning(context)),
+        Some(context) => call.added_context(event, &warning(context)),
         None => call.answer(&Answer::Allow),
     };
     if !answer.is_empty() {
@@ -54,16 +58,14 @@ fn record(command: HookCommand, call: &HookCall) -> Result<Option<Context>> {
     }
     let config = Config::load(&site.root, site.dialect)?;
     let logbook = Logbook::of(&site.repo, &config);
-    match command {
-        HookCommand::Prompt => {
-            Session::update(&logbook, call, |session| session.hear_prompt(config.has_listener()))
-                .flatten()
-                .map(|()| None)
+    Session::update(&logbook, call, |session| {
+        match command {
+            HookCommand::Prompt => session.hear_prompt(config.has_listener())?,
+            HookCommand::PostTool => session.count_tool(&site.root),
         }
-        HookCommand::PostTool => {
-            Session::update(&logbook, call, |session| session.count_tool(&site.root))
-        }
-    }
+        // Clients write their transcripts late, so a turn's last reading may be due at the next prompt.
+        Ok(session.check_context())
+    })?
 }
 
 fn warning(Context { percent, tokens, window }: Context) -> String {

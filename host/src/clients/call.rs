@@ -43,6 +43,8 @@ pub struct HookCall {
     pub context_window: Option<u64>,
     /// Whether another client is known to have found this hook in Claude Code's settings.
     pub(super) borrowed: bool,
+    /// When Copilot made the call, in milliseconds since 1970.
+    pub(super) sent_at: Option<i64>,
 }
 
 /// What the stop hook has to say.
@@ -97,6 +99,7 @@ impl HookCall {
             subagent_kind: text(&payload["agent_type"]),
             context_window: payload["context_window"]["context_window_size"].as_u64(),
             borrowed: false,
+            sent_at: None,
         };
         client.read(payload, &mut call);
         call

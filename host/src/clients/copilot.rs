@@ -6,6 +6,7 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
+use chrono::DateTime;
 use serde_json::{Value, json};
 
 use super::review::{
@@ -75,6 +76,9 @@ impl Client for Copilot {
             call.tool = text(&payload["toolName"]);
             call.tool_path = call::tool_path(&payload["toolArgs"]);
         }
+        let time = &payload["timestamp"];
+        let spelt_out = || DateTime::parse_from_rfc3339(time.as_str()?).ok();
+        call.sent_at = time.as_i64().or_else(|| Some(spelt_out()?.timestamp_millis()));
         // Only the stop hook is told where the transcript is.
         call.transcript = call.transcript.take().or_else(|| {
             let home = environment::path("COPILOT_HOME")
@@ -100,9 +104,11 @@ impl Client for Copilot {
     }
 
     fn last_reply(&self, call: &HookCall) -> Option<String> {
-        let path = call.transcript.as_ref().filter(|path| path.exists())?;
+        // After a quick first turn, only its directory is there yet.
+        let path =
+            call.transcript.as_ref().filter(|path| path.parent().is_some_and(Path::exists))?;
         let look = |_| {
-            reply_before_stop(path).or_else(|| {
+            reply_before_stop(path, call.sent_at).or_else(|| {
                 thread::sleep(REPLY_PAUSE);
                 None
             })
@@ -162,16 +168,16 @@ fn spent(output: &Output) -> Option<Usage> {
     Usage::sum(models, &["/usage/inputTokens"], &["/usage/outputTokens"])
 }
 
-/// The last reply, once the transcript has caught up with the stop. Until then it is a stale one.
-fn reply_before_stop(path: &Path) -> Option<Value> {
+/// The last reply, once the transcript has caught up with this stop. Until then it is a stale one.
+fn reply_before_stop(path: &Path, sent_at: Option<i64>) -> Option<Value> {
     let signs = [r#""agentStop""#, r#""assistant.message""#, r#""user.message""#];
     let mut caught_up = false;
     for mut record in
         LinesFromEnd::open(path, 0)?.filter_map(|line| transcript::parse_if(&line, &signs))
     {
         match record["type"].as_str()? {
-            "hook.start" | "hook.end" if record["data"]["hookType"] == "agentStop" => {
-                caught_up = true
+            "hook.start" if record["data"]["hookType"] == "agentStop" => {
+                caught_up |= record["data"]["input"]["timestamp"].as_i64() >= sent_at;
             }
             "assistant.message" if caught_up => return Some(record["data"].take()),
             "assistant.message" | "user.message" => return None,

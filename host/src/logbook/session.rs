@@ -127,11 +127,11 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Counts the call's tool, and returns the context use if that now calls for a warning.
-    pub fn count_tool(&mut self, root: &Path) -> Option<Context> {
+    /// Counts and logs the call's tool. Paths under `root` are shortened.
+    pub fn count_tool(&mut self, root: &Path) {
         let call = self.call;
         let short = |name: &str| text::head(name, MAX_NAME_BYTES).into_owned();
-        let tool = short(call.tool.as_deref()?);
+        let Some(tool) = call.tool.as_deref().map(short) else { return };
         let path = call.tool_path.as_deref().map(Path::new);
         let path =
             path.map(|path| short(&path.strip_prefix(root).unwrap_or(path).to_string_lossy()));
@@ -145,11 +145,15 @@ impl<'a> Session<'a> {
         let speaker = worker.speaker.clone();
         let text = format!("{tool} ({count}) {}", path.as_deref().unwrap_or_default());
         let details = Details { tool: Some(tool), count: Some(count), path, ..Details::default() };
-        self.log(Entry { details, ..Entry::new(Kind::Tool, speaker.clone(), text.trim_end()) });
+        self.log(Entry { details, ..Entry::new(Kind::Tool, speaker, text.trim_end()) });
+    }
 
+    /// Measures the caller's context use, and returns it if it now calls for a warning.
+    pub fn check_context(&mut self) -> Option<Context> {
         self.measure_context();
         let thresholds = &self.logbook.settings.context_warnings;
-        let reading = self.worker().gauge.warning(thresholds)?;
+        let Worker { speaker, gauge, .. } = self.worker();
+        let reading = gauge.warning(thresholds)?;
         let text = format!("Warned {speaker} that its context is {}% full", reading.percent);
         self.log(Entry::new(Kind::System, Speaker::Gauntlet, &text));
         Some(reading)

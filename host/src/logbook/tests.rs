@@ -116,3 +116,19 @@ fn the_last_reply_comes_from_the_transcript_where_the_payload_lacks_it() {
         assert_eq!(call.client.last_reply(&call).as_deref(), Some("done"), "{client}");
     }
 }
+
+#[test]
+fn copilots_reply_at_an_earlier_stop_is_not_taken_for_the_last() {
+    let turn = |reply: &str, timestamp: u64| {
+        let said = json!({"type": "assistant.message", "data": {"content": reply}});
+        let stop = json!({"hookType": "agentStop", "input": {"timestamp": timestamp}});
+        format!("{said}\n{}\n", json!({"type": "hook.start", "data": stop}))
+    };
+    let mut file = NamedTempFile::new().unwrap();
+    file.write_all(turn("first", 100).as_bytes()).unwrap();
+    let payload = json!({"sessionId": "one", "timestamp": 200, "transcriptPath": file.path()});
+    let call = HookCall::read(&payload);
+    assert_eq!(call.client.last_reply(&call), None);
+    file.write_all(turn("second", 200).as_bytes()).unwrap();
+    assert_eq!(call.client.last_reply(&call).as_deref(), Some("second"));
+}
