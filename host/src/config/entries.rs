@@ -11,6 +11,9 @@ use super::yaml::{Document, Place};
 use crate::error::{Error, Result};
 use crate::text;
 
+/// Checking their `needs` slows with the cube of their number.
+const MAX_GATES_OF_ENTRY: usize = 500;
+
 pub struct EntryPoint {
     pub path: Pattern,
     pub exclude: Vec<Pattern>,
@@ -95,6 +98,12 @@ impl Catalogue {
                 let error =
                     document.error(&entry.at("path"), format!("`{path}` lies outside the project"));
                 return Err(error.hint("give a path relative to the project root"));
+            }
+            if checks.len() + reviews.len() > MAX_GATES_OF_ENTRY {
+                let cause = format!("`{path}` lists more than {MAX_GATES_OF_ENTRY} gates");
+                return Err(document
+                    .error(&entry, cause)
+                    .hint("split it into several entry points"));
             }
             let mut listed = Vec::new();
             for (kind, list) in [(Kind::Check, checks), (Kind::Review, reviews)] {

@@ -16,6 +16,7 @@ use crate::gates::{Grants, Source};
 
 /// What a review takes at most, and agent-validator's checks too, unless `timeout` says otherwise.
 const USUAL_TIMEOUT: Duration = Duration::from_secs(300);
+const MAX_REVIEWS: usize = 20;
 
 /// Which list of an entry point names a gate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -194,6 +195,10 @@ impl Written<'_> {
 
     fn expand_review(&self) -> Result<Expansion> {
         let Self { file, shared, .. } = self;
+        if file.num_reviews.is_some_and(|number| number.get() > MAX_REVIEWS) {
+            let cause = format!("`{}` asks for more than {MAX_REVIEWS} reviews", self.name);
+            return Err(self.error("num_reviews", cause).hint("ask for fewer"));
+        }
         let prompt = match &file.prompt_file {
             Some(path) => Some(self.read_file("prompt_file", path)?),
             None if file.builtin.is_some() || file.skill_name.is_some() => None,

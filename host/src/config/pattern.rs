@@ -11,6 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{git, unix};
 
+const MAX_BYTES: usize = 4096;
+/// A glob no longer than this is sure to compile.
+const SHORT_BYTES: usize = 128;
+
 /// A path, which covers all below it, or a glob.
 #[derive(Debug, Clone, Deserialize, Serialize)]
 #[serde(try_from = "String", into = "String")]
@@ -49,6 +53,10 @@ pub fn leaves_root(normalised: &str) -> bool {
 fn tail(text: &str) -> Result<Arc<Tail>, String> {
     let glob = GlobBuilder::new(text).literal_separator(true).empty_alternates(true).build();
     let glob = glob.map_err(|error| format!("`{text}` is not a valid glob: {}", error.kind()))?;
+    // Left until its first use, it would match nothing and so switch its gate off.
+    if text.len() > SHORT_BYTES && GlobSet::new([&glob]).is_err() {
+        return Err("this glob is too intricate; write it as several".into());
+    }
     Ok(Arc::new(Tail { glob, matcher: OnceLock::new() }))
 }
 
@@ -58,6 +66,9 @@ impl TryFrom<String> for Pattern {
     fn try_from(text: String) -> Result<Self, String> {
         if text.trim().is_empty() {
             return Err("a path cannot be empty; the project root is `.`".into());
+        }
+        if text.len() > MAX_BYTES {
+            return Err(format!("a path cannot be longer than {MAX_BYTES} bytes"));
         }
         let (path, is_rooted) = (normalise(&text), text.trim().starts_with('/'));
         let Some(first) = path.find(['*', '?', '[', '{']) else {

@@ -1,5 +1,6 @@
 //! The one module that knows serde_yaml: a file becomes typed values, or an error at a line and column.
 
+mod brackets;
 mod node;
 mod seek;
 mod weigh;
@@ -7,12 +8,13 @@ mod weigh;
 use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::path::Path;
+use std::rc::Rc;
 
 use serde::de::{DeserializeOwned, DeserializeSeed};
 use serde_yaml::Value;
 
 use crate::error::{Error, Result};
-use crate::files;
+use crate::{files, text};
 use node::Node;
 use seek::Seek;
 use weigh::Weigh;
@@ -22,13 +24,18 @@ pub const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_OPEN_BRACKETS: usize = 1000;
 const MAX_WARNINGS: usize = 20;
 
-/// The keys and list positions that lead to a value.
+/// The keys and list positions that lead to a value: its parent's place, and the last step.
 #[derive(Debug, Clone, Default)]
-pub struct Place(Vec<String>);
+pub struct Place(Option<Rc<(Place, String)>>);
 
 impl Place {
     pub fn at(&self, step: impl ToString) -> Self {
-        Self(self.0.iter().cloned().chain([step.to_string()]).collect())
+        Self(Some(Rc::new((self.clone(), step.to_string()))))
+    }
+
+    fn steps(&self) -> Vec<String> {
+        let Some((parent, last)) = self.0.as_deref() else { return Vec::new() };
+        parent.steps().into_iter().chain([last.clone()]).collect()
     }
 }
 
@@ -48,7 +55,7 @@ impl Document {
     }
 
     pub fn parse(name: &str, text: String) -> Result<Self> {
-        if bracket_depth(&text) > MAX_OPEN_BRACKETS {
+        if brackets::depth(&text) > MAX_OPEN_BRACKETS {
             let cause = format!("{name}: more than {MAX_OPEN_BRACKETS} brackets are open at once");
             return Err(Error::config(cause).hint("close them, or flatten the nesting"));
         }
@@ -58,6 +65,10 @@ impl Document {
 
     /// The document as a `T`. An unknown key is an error if it looks like a slip, else a warning.
     pub fn read<T: DeserializeOwned>(&self, warnings: &mut Vec<String>) -> Result<T> {
+        // It is not quoted, since a link may have led to a file of secrets.
+        if self.value.is_string() {
+            return Err(self.error(&Place::default(), "expected keys with values, found text"));
+        }
         let unknown = RefCell::default();
         let root = Node { value: &self.value, place: Place::default(), unknown: &unknown };
         let read = root.give(std::marker::PhantomData::<T>).map_err(|problem| Error {
@@ -65,7 +76,7 @@ impl Document {
             ..self.error(&problem.place.unwrap_or_default(), problem.cause)
         })?;
         for place in unknown.into_inner().iter().take(MAX_WARNINGS) {
-            let key = place.0.last().map_or("", String::as_str);
+            let key = place.steps().pop().unwrap_or_default();
             warnings.push(self.error(place, format!("unknown key `{key}` is ignored")).cause);
         }
         Ok(read)
@@ -73,19 +84,21 @@ impl Document {
 
     /// The number at `place` as it is written, unless it came by a merge key.
     pub fn spelling(&self, place: &Place) -> Option<String> {
-        let stopped = Seek(&place.0).deserialize(serde_yaml::Deserializer::from_str(&self.text));
+        let stopped =
+            Seek(&place.steps()).deserialize(serde_yaml::Deserializer::from_str(&self.text));
         let from_key = self.text.get(stopped.err()?.location()?.index()..)?;
-        let value = from_key.strip_prefix(place.0.last()?)?.trim_start_matches([':', ' ']);
+        let value = from_key.strip_prefix(&place.steps().pop()?)?.trim_start_matches([':', ' ']);
         let digits = value.split(|c: char| !c.is_ascii_digit() && c != '.').next();
         digits.filter(|digits| !digits.is_empty()).map(String::from)
     }
 
     /// An error that starts with the file, line and column of `place`.
     pub fn error(&self, place: &Place, cause: impl fmt::Display) -> Error {
-        let stopped = Seek(&place.0).deserialize(serde_yaml::Deserializer::from_str(&self.text));
+        let stopped =
+            Seek(&place.steps()).deserialize(serde_yaml::Deserializer::from_str(&self.text));
         let found = stopped.err().and_then(|error| error.location());
         let (line, column) = found.map_or((1, 1), |found| (found.line(), found.column()));
-        Error::config(format!("{}:{line}:{column}: {cause}", self.name))
+        Error::config(text::head(&format!("{}:{line}:{column}: {cause}", self.name), 2000))
     }
 }
 
@@ -109,21 +122,13 @@ fn has_merge_key(value: &Value) -> bool {
     }
 }
 
-fn bracket_depth(text: &str) -> usize {
-    let depths = text.bytes().scan(0usize, |depth, byte| {
-        match byte {
-            b'[' | b'{' => *depth += 1,
-            b']' | b'}' => *depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        Some(*depth)
-    });
-    depths.max().unwrap_or(0)
-}
-
 fn syntax_error(name: &str, text: &str, error: &serde_yaml::Error) -> Error {
     let (line, column) = error.location().map_or((1, 1), |at| (at.line(), at.column()));
     let cause = error.to_string().replacen(&format!(" at line {line} column {column}"), "", 1);
+    if cause.contains("recursion limit") {
+        let cause = format!("{name}:{line}:{column}: values are nested more than 128 deep");
+        return Error::config(cause).hint("flatten the nesting");
+    }
     let has_tab = text.lines().nth(line - 1).is_some_and(|line| line.contains('\t'));
     Error::config(format!("{name}:{line}:{column}: {cause}")).hint(if has_tab {
         "YAML indents with spaces; replace the tabs"
