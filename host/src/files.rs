@@ -3,12 +3,12 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use crate::unix;
 
-/// Ends the name of a file that is still being written.
-pub const PARTIAL: &str = ".partial";
+/// What begins and ends the name of a file that is still being written.
+const PARTIAL: (&str, &str) = (".gauntlet-", ".partial");
 
 /// Reads a regular file of at most `limit` bytes.
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
@@ -30,26 +30,50 @@ pub fn read_open(file: &File, limit: u64) -> io::Result<Vec<u8>> {
         let cause = format!("it is over the limit of {}", crate::text::bytes(limit));
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }
-    let mut content = Vec::with_capacity(metadata.len() as usize);
+    let mut content = Vec::new();
+    content.try_reserve_exact(metadata.len() as usize)?;
     file.take(metadata.len()).read_to_end(&mut content)?;
     Ok(content)
 }
 
 /// Reads a text file that a person wrote, without its byte order mark and with LF line endings.
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
-    let text = String::from_utf8(read(path, limit)?)
+    as_text(read(path, limit)?)
+}
+
+/// What [`read_text`] makes of a file's content.
+pub fn as_text(content: Vec<u8>) -> io::Result<String> {
+    let text = String::from_utf8(content)
         .map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8"))?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
 /// Replaces a file atomically. A symbolic link in its place is replaced, not followed.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    static COUNT: AtomicU32 = AtomicU32::new(0);
-    let unique =
-        format!(".{}-{}{PARTIAL}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
-    let partial = path.with_file_name(unique);
-    let written = create(&partial)?.write_all(content).and_then(|()| fs::rename(&partial, path));
-    written.inspect_err(|_| drop(fs::remove_file(&partial)))
+    let create = |partial: &Path| File::create_new(partial);
+    let mut file = partial().make_in(path.parent().unwrap_or(path), create)?;
+    file.as_file_mut().write_all(content)?;
+    Ok(file.persist(path).map(drop)?)
+}
+
+/// Makes temporary files and directories that [`sweep`] knows, should a kill leave them behind.
+pub fn partial() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(PARTIAL.0).suffix(PARTIAL.1);
+    builder
+}
+
+pub fn is_partial(name: &str) -> bool {
+    name.starts_with(PARTIAL.0) && name.ends_with(PARTIAL.1)
+}
+
+/// Removes what killed runs left in a directory that other runs may be writing to.
+pub fn sweep(directory: &Path) {
+    for entry in older(directory, Duration::from_secs(3600)) {
+        if entry.file_name().to_str().is_some_and(is_partial) {
+            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+        }
+    }
 }
 
 /// Replaces a user's file whole, so that a full disk cannot leave half of it. It keeps its
@@ -84,13 +108,15 @@ pub fn create(path: &Path) -> io::Result<File> {
 }
 
 /// Removes the files in `directory` that have not been written for `age`, as far as it can.
-pub fn remove_older(directory: &Path, age: std::time::Duration) {
-    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+pub fn remove_older(directory: &Path, age: Duration) {
+    older(directory, age).for_each(|entry| drop(fs::remove_file(entry.path())));
+}
+
+fn older(directory: &Path, age: Duration) -> impl Iterator<Item = fs::DirEntry> {
+    fs::read_dir(directory).into_iter().flatten().flatten().filter(move |entry| {
         let written = entry.metadata().and_then(|metadata| metadata.modified());
-        if written.is_ok_and(|written| written.elapsed().is_ok_and(|elapsed| elapsed > age)) {
-            let _ = fs::remove_file(entry.path());
-        }
-    }
+        written.is_ok_and(|written| written.elapsed().is_ok_and(|elapsed| elapsed > age))
+    })
 }
 
 /// Resolves `path`, links included, if that stays under `root` and out of any `.git`.

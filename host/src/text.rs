@@ -44,6 +44,29 @@ pub fn plain_output(output: &[u8]) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
+/// JSON from an agent client. JavaScript writes half a surrogate pair where it cuts text short, and
+/// a shell half a UTF-8 sequence. Each becomes U+FFFD, rather than cost the whole value.
+pub fn json<T: serde::de::DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_slice(json).or_else(|_| {
+        let mut json = String::from_utf8_lossy(json).into_owned();
+        let unit = |json: &str, at: usize| {
+            u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()
+        };
+        let mut at = 0;
+        while let Some(skipped) = json.as_bytes().get(at..).and_then(|it| memchr::memchr(b'\\', it))
+        {
+            at += skipped;
+            match (unit(&json, at), unit(&json, at + 6)) {
+                (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => at += 6,
+                (Some(0xd800..0xe000), _) => json.replace_range(at..at + 6, "\\ufffd"),
+                _ => {}
+            }
+            at += 2;
+        }
+        serde_json::from_str(&json)
+    })
+}
+
 /// At most the first `limit` bytes, marked if cut.
 pub fn head(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
@@ -102,7 +125,8 @@ pub fn seconds(duration: Duration) -> String {
 /// The known name that `typed` is most likely a slip for.
 pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let bare = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
-    let typed = bare(typed);
+    // Measuring takes time and memory, and nothing this long is a slip.
+    let typed = Some(typed).filter(|typed| typed.len() <= 200).map(bare)?;
     let distances =
         known.into_iter().map(|name| (strsim::damerau_levenshtein(&typed, &bare(name)), name));
     let close =

@@ -38,8 +38,13 @@ use output::Stream;
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
+    crate::unix::spare_address_space();
     let cli = Cli::parse();
-    match start_diagnostics(cli.verbose).and_then(|()| dispatch(cli)) {
+    // A client may take any exit code but 0 for a block.
+    let is_hook = matches!(cli.command, Command::StopHook | Command::Hook(_));
+    let done = start_diagnostics(cli.verbose).and_then(|()| dispatch(cli));
+    let written = || if is_hook { Ok(()) } else { output::check_written() };
+    match done.and_then(|code| written().map(|()| code)) {
         Ok(code) => code,
         Err(error) => {
             output::error(&error);

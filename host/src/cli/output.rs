@@ -1,11 +1,18 @@
-//! Printing. A reader that has gone away is no reason to stop, so write errors are dropped.
+//! Printing. Output that cannot be written is no reason to stop the work.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::error::Error;
+use crate::error::{Cannot, Error, Result};
 use crate::report::Paint;
 use crate::text;
+
+static LOST_OUTPUT: OnceLock<Error> = OnceLock::new();
+
+/// Fails if some of stdout was lost, as on a full disk. A reader that went away has lost nothing.
+pub fn check_written() -> Result<()> {
+    LOST_OUTPUT.get().cloned().map_or(Ok(()), Err)
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stream {
@@ -19,10 +26,15 @@ impl Stream {
             return held.push((self, text.into()));
         }
         let line = format!("{text}\n");
-        let _ = match self {
+        let written = match self {
             Self::Stdout => io::stdout().write_all(line.as_bytes()),
-            Self::Stderr => io::stderr().write_all(line.as_bytes()),
+            Self::Stderr => io::stderr().write_all(line.as_bytes()).or(Ok(())),
         };
+        if !written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+            && let Err(error) = written.cannot("write to", "standard output".as_ref())
+        {
+            let _ = LOST_OUTPUT.set(error);
+        }
     }
 
     pub fn is_terminal(self) -> bool {

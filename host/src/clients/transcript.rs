@@ -24,7 +24,7 @@ pub enum Record {
 /// A line as JSON, if it holds one of `signs`. Most lines hold none, and some are very long.
 pub(super) fn parse_if(line: &[u8], signs: &[&str]) -> Option<Value> {
     signs.iter().find(|sign| memchr::memmem::find(line, sign.as_bytes()).is_some())?;
-    serde_json::from_slice(line).ok()
+    crate::text::json(line).ok()
 }
 
 /// A file's whole lines, last first. One that is still being written is left out.

@@ -102,9 +102,9 @@ pub fn read_marks(logs: &LogDir, part: &mut Part) -> Result<Vec<String>> {
 }
 
 fn read<T: serde::de::DeserializeOwned>(logs: &LogDir, name: &str) -> Result<Option<T>> {
-    let parsed = match files::read_text(&logs.path.join(name), MAX_BYTES) {
+    let parsed = match files::read_unlinked(&logs.path.join(name), MAX_BYTES) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        read => read.and_then(|text| Ok(serde_json::from_str(&text)?)),
+        read => read.and_then(|bytes| Ok(serde_json::from_str(&files::as_text(bytes)?)?)),
     };
     parsed.map(Some).map_err(|error| {
         Error::usage(format!(

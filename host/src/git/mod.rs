@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use bstr::{BString, ByteSlice};
-use git2::{ErrorCode, ObjectType, Oid, Repository, RepositoryInitOptions};
+use git2::{ErrorCode, ObjectType, Oid, Repository};
 
 pub use command::forget_location;
 pub use history::Head;
@@ -92,17 +92,24 @@ impl Repo {
 
     /// Sends new objects to a bare repository at `store`, for when `.git` cannot be written.
     pub fn write_objects_to(&mut self, store: &Path) -> Result<()> {
-        let format = self.git().object_format();
-        let mut options = RepositoryInitOptions::new();
-        let bare = Repository::init_opts(
-            store,
-            options.bare(true).external_template(false).object_format(format),
-        )?;
-        let alternates = store.join("objects/info/alternates");
+        // libgit2's `init` takes locks, which runs side by side fight over and a kill leaves behind.
+        for directory in ["objects/info", "refs"].map(|name| store.join(name)) {
+            std::fs::create_dir_all(&directory).cannot("create", &directory)?;
+        }
+        let format = if self.empty_tree.as_bytes().len() == 20 { "sha1" } else { "sha256" };
+        let config = format!(
+            "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectformat = {format}\n"
+        );
         let own_objects = self.common_dir.join("objects");
-        crate::files::replace(&alternates, unix::bytes(&own_objects))
-            .cannot("write", &alternates)?;
-        self.git().set_odb(&bare.odb()?)?;
+        for (name, content) in [
+            ("HEAD", &b"ref: refs/heads/none\n"[..]),
+            ("config", config.as_bytes()),
+            ("objects/info/alternates", unix::bytes(&own_objects)),
+        ] {
+            let path = store.join(name);
+            crate::files::replace(&path, content).cannot("write", &path)?;
+        }
+        self.git().set_odb(&Repository::open_bare(store)?.odb()?)?;
         self.private_objects = Some(store.join("objects"));
         Ok(())
     }

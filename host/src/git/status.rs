@@ -113,10 +113,8 @@ impl Repo {
     /// Has git store these files as `git add` would, filters and line endings included. Each comes
     /// with its entry in the index, by which git judges its mode and its line endings.
     pub fn store_files(&self, files: &Edits, scratch: &Path) -> Result<Edits> {
-        let folder = tempfile::Builder::new()
-            .suffix(crate::files::PARTIAL)
-            .tempdir_in(scratch)
-            .cannot("write in", scratch)?;
+        crate::files::sweep(scratch);
+        let folder = crate::files::partial().tempdir_in(scratch).cannot("write in", scratch)?;
         let run = |args: &[&str], input: &[u8]| {
             let mut git = self.command();
             git.env("GIT_INDEX_FILE", folder.path().join("index"));

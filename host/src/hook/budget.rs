@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::conversation::session_file;
 use crate::digest::Digest;
+use crate::error::Result;
 use crate::private::Store;
 
 /// How long the files of an agent session outlive its last use.
@@ -44,7 +45,13 @@ impl<'a> Budget<'a> {
     }
 
     /// Asks for one block on red `content`.
-    pub fn spend(&mut self, max_blocks: u32, content: &str, follows_block: bool) -> Spending {
+    /// A block that cannot be counted is an error, since nothing would end the loop.
+    pub fn spend(
+        &mut self,
+        max_blocks: u32,
+        content: &str,
+        follows_block: bool,
+    ) -> Result<Spending> {
         let content = Digest::default().field(content).finish();
         let is_new_work = |count: &Count| {
             !follows_block && count.let_go_on.as_ref().is_some_and(|old| *old != content)
@@ -62,8 +69,6 @@ impl<'a> Budget<'a> {
         if spending == Spending::First {
             self.store.remove_older("sessions", KEPT_FOR);
         }
-        // With no count to go by, only the client's flag keeps the loop from going on for ever.
-        let is_counted = self.store.write_json(&self.file, &count).is_ok();
-        if is_counted || !follows_block { spending } else { Spending::Exhausted }
+        self.store.write_json(&self.file, &count).map(|()| spending)
     }
 }

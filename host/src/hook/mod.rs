@@ -2,16 +2,13 @@
 //! person whenever it lets go on anything but green.
 
 mod budget;
+mod payload;
 pub mod presence;
 mod reason;
 
-use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-use serde::Deserialize;
-use serde_json::Value;
+use std::time::Instant;
 
 use crate::clients::{Answer, HookCall};
 use crate::config::DEFAULT_MAX_RETRIES;
@@ -25,11 +22,8 @@ use crate::plan::Selection;
 use crate::private::Store;
 use crate::project::{Project, Site};
 use crate::verdict::{Report, Status};
-use crate::{text, unix};
 use budget::{Budget, Spending};
-
-const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
-const PAYLOAD_PATIENCE: Duration = Duration::from_secs(5);
+pub use payload::read_payload;
 
 /// An answer, and the word for why in the debug log.
 pub struct Decision {
@@ -51,31 +45,6 @@ impl Decision {
         let reason = if error.fault == Fault::Lock { "lock_conflict" } else { "error" };
         Self::allow(reason, [format!("Nothing was checked: {error}")])
     }
-}
-
-/// Reads one JSON value from standard input, without waiting for its end. No input counts as `{}`.
-pub fn read_payload() -> Result<Value> {
-    let stdin = unix::StdinUntil(Instant::now() + PAYLOAD_PATIENCE);
-    let mut input = BufReader::with_capacity(64 << 10, stdin.take(MAX_PAYLOAD_BYTES));
-    let is_blank = |byte: &u8| byte.is_ascii_whitespace() || "\u{feff}".as_bytes().contains(byte);
-    loop {
-        let buffered = io::BufRead::fill_buf(&mut input).unwrap_or_default();
-        match (buffered.len(), buffered.iter().take_while(|byte| is_blank(byte)).count()) {
-            (0, _) => return Ok(Value::Object(Default::default())),
-            (_, 0) => break,
-            (_, blanks) => io::BufRead::consume(&mut input, blanks),
-        }
-    }
-    let payload =
-        serde_json::Map::deserialize(&mut serde_json::Deserializer::from_reader(&mut input));
-    payload.map(Value::Object).map_err(|error| {
-        let cause = match input.get_ref().limit() {
-            0 => format!("is over the limit of {}", text::bytes(MAX_PAYLOAD_BYTES)),
-            _ => format!("is not a JSON object: {}", text::head(&error.to_string(), 200)),
-        };
-        Error::usage(format!("the hook's input {cause}"))
-            .hint("this command is for an agent client to call; by hand, use `gauntlet run`")
-    })
 }
 
 /// Where a hook was called from.
@@ -157,7 +126,8 @@ impl Stop<'_> {
             &error.cause,
             self.call.follows_block,
         ) {
-            Spending::Exhausted => Decision::allow(
+            Err(_) => Decision::unchecked(error),
+            Ok(Spending::Exhausted) => Decision::allow(
                 "error",
                 [format!("Retry limit exceeded, and nothing was checked: {error}")],
             ),
@@ -264,11 +234,21 @@ impl Stop<'_> {
             self.call.last_reply.as_deref().filter(|_| listens).unwrap_or_default()
         );
         match budget.spend(project.config.max_retries, &content, self.call.follows_block) {
-            Spending::Exhausted => {
-                let messages = [reason::given_up(report)].into_iter().chain(warnings);
-                Decision::allow(&Status::RetryLimitExceeded.key(), messages)
+            Err(error) => {
+                let why = format!("The hook cannot count its blocks: {}", error.cause);
+                Decision::allow(
+                    "error",
+                    [reason::given_up(&why, report)].into_iter().chain(warnings),
+                )
             }
-            spending => {
+            Ok(Spending::Exhausted) => {
+                let given_up = reason::given_up("Retry limit exceeded", report);
+                Decision::allow(
+                    &Status::RetryLimitExceeded.key(),
+                    [given_up].into_iter().chain(warnings),
+                )
+            }
+            Ok(spending) => {
                 if spending == Spending::First {
                     // The agent's own runs must not tell it to give up before it has tried.
                     session.state.attempts = 1;

@@ -98,12 +98,9 @@ pub fn for_person(messages: impl IntoIterator<Item = String>) -> Option<String> 
     (!messages.is_empty()).then(|| lines.collect::<Vec<_>>().join("\n"))
 }
 
-pub fn given_up(report: &Report) -> String {
+pub fn given_up(why: &str, report: &Report) -> String {
     let failed = report.jobs.iter().filter(|job| job.is_red()).map(|job| &job.id);
-    format!(
-        "Retry limit exceeded. The agent stopped with these still failing: {}",
-        text::some_of(failed)
-    )
+    format!("{why}. The agent stopped with these still failing: {}", text::some_of(failed))
 }
 
 /// Why a run with no failure did not pass.

@@ -24,7 +24,7 @@ const GITIGNORE: &str = "\
 /.execution_state
 /.gauntlet-run.lock
 /.store-*/
-.*.partial
+.gauntlet-*.partial
 check_*.json
 check_*.log
 console.*.log
@@ -32,6 +32,8 @@ report.txt
 review_*.json
 review_*.log
 ";
+
+const MAX_RUN_NUMBER: u32 = 999_999;
 
 pub struct LogDir {
     pub path: PathBuf,
@@ -58,7 +60,8 @@ fn run_number(name: &str) -> Option<u32> {
     let (stem, number) =
         name.strip_suffix(".log").or(name.strip_suffix(".json"))?.rsplit_once('.')?;
     let is_ours = stem == "console" || stem.starts_with("check_") || stem.starts_with("review_");
-    number.parse().ok().filter(|_| is_ours)
+    // Ours count up from 1, so `check_prices.20240131.json` is someone else's.
+    number.parse().ok().filter(|number| is_ours && (1..=MAX_RUN_NUMBER).contains(number))
 }
 
 /// The names in a directory, unless it is a link to one.
@@ -74,7 +77,7 @@ fn names_in(directory: &Path) -> Vec<String> {
 
 fn run_files(directory: &Path) -> Vec<String> {
     let mut names = names_in(directory);
-    names.retain(|name| run_number(name).is_some() || name == "report.txt");
+    names.retain(|name| run_number(name).is_some());
     names
 }
 
@@ -116,7 +119,11 @@ impl LogDir {
         let ignore = self.path.join(".gitignore");
         if ignore.symlink_metadata().is_err() {
             fs::create_dir_all(&self.path).cannot("create", &self.path)?;
-            files::replace(&ignore, GITIGNORE.as_bytes()).cannot("write", &ignore)?;
+            let written = files::replace(&ignore, GITIGNORE.as_bytes());
+            // A run that started beside this one may have written it, and swept ours away.
+            if !ignore.exists() {
+                written.cannot("write", &ignore)?;
+            }
         }
         Ok(())
     }
@@ -131,14 +138,17 @@ impl LogDir {
     /// The number for a new run's files. Also sweeps up after killed runs and older tools.
     pub fn start_run(&self, _: &Lock) -> u32 {
         let names = names_in(&self.path);
-        let is_debris = |name: &&String| {
-            [".session_ref", crate::report::brief::FILE].contains(&name.as_str())
-                || (name.starts_with('.') && name.ends_with(files::PARTIAL))
+        let is_debris = |name: &&String| match name.as_str() {
+            ".session_ref" => true,
+            // With so plain a name, it may be someone else's.
+            crate::report::brief::FILE => files::read_unlinked(&self.path.join(name), 1 << 30)
+                .is_ok_and(|report| report.starts_with(b"Status: ")),
+            name => files::is_partial(name),
         };
         for name in names.iter().filter(is_debris) {
             let _ = fs::remove_file(self.path.join(name));
         }
-        names.iter().filter_map(|name| run_number(name)).max().unwrap_or(0).saturating_add(1)
+        names.iter().filter_map(|name| run_number(name)).max().unwrap_or(0) + 1
     }
 
     /// Moves the runs' files to `previous/`, keeping `generations` archives. False if there were none.

@@ -97,6 +97,21 @@ pub fn with_executable(permissions: &fs::Permissions, executable: bool) -> fs::P
     fs::Permissions::from_mode(if executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 })
 }
 
+/// Whether `ulimit -v` or the like caps this process's address space.
+pub fn is_address_space_limited() -> bool {
+    rustix::process::getrlimit(rustix::process::Resource::As).current.is_some()
+}
+
+/// glibc reserves 64 MiB of address space for each thread, which would soon use up a capped one.
+#[allow(unsafe_code)]
+pub fn spare_address_space() {
+    #[cfg(target_env = "gnu")]
+    if is_address_space_limited() {
+        // SAFETY: this only sets one of the allocator's parameters, under its own lock.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    }
+}
+
 /// Unbuffered standard input that fails with `TimedOut` rather than wait past a moment.
 pub struct StdinUntil(pub Instant);
 

@@ -88,9 +88,11 @@ impl Stat {
         rustix::fs::stat(path).ok().map(Self::from)
     }
 
-    /// Whether the file was certainly touched after `moment`.
+    /// Whether the file was certainly touched after `moment`. A time that has not come yet is from
+    /// before the clock was set back.
     pub fn changed_after(&self, moment: SystemTime) -> bool {
-        SystemTime::UNIX_EPOCH + self.changed > moment
+        let changed = SystemTime::UNIX_EPOCH + self.changed;
+        moment < changed && changed <= SystemTime::now() + COARSE_TICK
     }
 
     pub fn of_open(file: impl AsFd) -> io::Result<Self> {
@@ -153,5 +155,19 @@ impl Dir {
         }
         names.sort_unstable();
         Ok(names)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_from_before_the_clock_was_set_back_was_not_touched_since() {
+        let stat = Stat::of_open(tempfile::tempfile().unwrap()).unwrap();
+        let hour = Duration::from_secs(3600);
+        let moment = SystemTime::now() - hour;
+        assert!(stat.changed_after(moment));
+        assert!(!Stat { changed: stat.changed + hour, ..stat }.changed_after(moment));
     }
 }

@@ -4,12 +4,13 @@ use std::fs;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use wasmtime::Engine;
 use wasmtime::component::Component;
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::unix::stat::{Stamp, Stat};
 use crate::{environment, files, unix};
 
 /// An entry that is still wanted after this long is compiled again.
@@ -42,8 +43,9 @@ impl Cache {
     pub fn load(&self, engine: &Engine, identity: &str) -> Option<Component> {
         let path = self.path(identity);
         fs::symlink_metadata(&path).ok().filter(|it| it.is_file() && unix::is_only_ours(it))?;
-        // SAFETY: only this user can write here, and `store` puts a file in place whole and never
-        // changes it. wasmtime itself refuses what is cut short or from another engine.
+        is_sealed(&path, identity).filter(|&is_sealed| is_sealed)?;
+        // SAFETY: only this user can write here, and the seal shows that the file is as `store`
+        // wrote it. `store` puts a file in place whole, and never changes it.
         unsafe { Component::deserialize_file(engine, path) }.ok()
     }
 
@@ -52,13 +54,42 @@ impl Cache {
         files::remove_older(&self.directory, MAX_AGE);
         let store = || {
             let mut file = tempfile::NamedTempFile::new_in(&self.directory)?;
-            file.write_all(&component.serialize().map_err(io::Error::other)?)?;
+            let code = component.serialize().map_err(io::Error::other)?;
+            file.write_all(&code)?;
             // After a power cut, half-written code must not be run.
             file.as_file().sync_data()?;
-            file.persist(self.path(identity)).map_err(io::Error::from)
+            let path = self.path(identity);
+            file.persist(&path)?;
+            seal(&path, Stamp::UNKNOWN, checksum(identity, &code[..])?)
         };
         if let Err(error) = store() {
             tracing::debug!(%error, "cannot keep the compiled component");
         }
     }
+}
+
+fn checksum(identity: &str, mut code: impl io::Read) -> io::Result<String> {
+    let mut hasher = blake3::Hasher::new();
+    Ok(hasher.update(identity.as_bytes()).update_reader(&mut code)?.finalize().to_string())
+}
+
+/// Notes beside an entry its checksum, and the stamp with which that was last found right.
+fn seal(path: &Path, stamp: Stamp, checksum: String) -> io::Result<()> {
+    files::replace(&path.with_extension("seal"), &serde_json::to_vec(&(stamp, checksum))?)
+}
+
+/// Whether an entry still holds the code that was stored under its name. wasmtime checks only the
+/// header, and would run damaged code, or another gate's.
+fn is_sealed(path: &Path, identity: &str) -> Option<bool> {
+    let stored = files::read_unlinked(&path.with_extension("seal"), 1 << 10).ok()?;
+    let (stamp, sealed): (Stamp, String) = serde_json::from_slice(&stored).ok()?;
+    let (moment, stat) = (SystemTime::now(), Stat::of(path)?);
+    if stamp == stat.stamp {
+        return Some(true);
+    }
+    let is_whole = checksum(identity, unix::open_to_read(path).ok()?).ok()? == sealed;
+    if is_whole {
+        let _ = seal(path, Stamp::settled(Some(stat), moment), sealed);
+    }
+    Some(is_whole)
 }

@@ -2,15 +2,31 @@
 
 use std::time::{Duration, Instant};
 
-use wasmtime::{Engine, ResourceLimiter};
+use wasmtime::{Config, Engine, ResourceLimiter};
 
 use crate::error::{Error, Fault, Result};
-use crate::text;
+use crate::{text, unix};
 
 /// For all of a guest's memories and tables together.
 const MAX_MEMORY_BYTES: usize = 512 << 20;
 /// How often running guests look at their clocks.
 const TICK: Duration = Duration::from_millis(50);
+
+/// wasmtime reserves 4 GiB of address space for each memory, to spare checking bounds. Under
+/// `ulimit -v` it must check them, and move a memory that outgrows its room.
+pub fn fit_address_space(config: &mut Config) -> &mut Config {
+    if unix::is_address_space_limited() {
+        config.memory_reservation(0).memory_guard_size(64 << 10);
+        config.memory_reservation_for_growth(32 << 20);
+    }
+    config
+}
+
+/// The error for a guest whose memory the system would not map.
+pub fn out_of_memory(error: &wasmtime::Error) -> Error {
+    Error::new(Fault::System, format!("there is not enough memory for the gate: {error:#}"))
+        .hint("raise `ulimit -v`, or run fewer gates at once with `--jobs`")
+}
 
 pub fn start_ticking(engine: &Engine) {
     let engine = engine.weak();
@@ -88,6 +104,10 @@ impl ResourceLimiter for Memory {
         _: Option<usize>,
     ) -> wasmtime::Result<bool> {
         self.grow(desired - current)
+    }
+
+    fn memory_grow_failed(&mut self, error: wasmtime::Error) -> wasmtime::Result<()> {
+        Err(out_of_memory(&error).into())
     }
 
     fn table_growing(

@@ -47,7 +47,9 @@ impl Runtime {
         tracing::debug!("starting the wasm engine");
         let start = || {
             let engine = Engine::new(
-                Config::new().epoch_interruption(true).wasm_backtrace_max_frames(None),
+                limits::fit_address_space(&mut Config::new())
+                    .epoch_interruption(true)
+                    .wasm_backtrace_max_frames(None),
             )?;
             limits::start_ticking(&engine);
             let mut linker = Linker::new(&engine);
@@ -137,6 +139,9 @@ fn settle<T>(store: &Store<Guest>, result: wasmtime::Result<T>) -> Result<T> {
     result.map_err(|error| {
         if let Some(own) = error.downcast_ref::<Error>() {
             return own.clone();
+        }
+        if error.downcast_ref::<rustix::io::Errno>() == Some(&rustix::io::Errno::NOMEM) {
+            return limits::out_of_memory(&error);
         }
         let cause =
             error.downcast_ref::<Trap>().map_or_else(|| format!("{error:#}"), Trap::to_string);
