@@ -44,6 +44,8 @@ class Command:
     """Regular expressions that the output must match."""
     before: Callable[[], object] = lambda: None
     """Sets the scene, off the clock."""
+    after: Callable[[], object] = lambda: None
+    """Checks the work of a command that says nothing."""
 
     def run(self) -> tuple[Time, str]:
         self.before()
@@ -65,6 +67,7 @@ class Command:
         require(code == self.code, f"`{name}` exited with {code}, not {self.code}\n{text[-2000:]}")
         for pattern in self.says:
             require(re.search(pattern, text), f"`{name}` did not say `{pattern}`\n{text[-2000:]}")
+        self.after()
         return Time(wall * 1000, (usage.ru_utime + usage.ru_stime) * 1000), text
 
     def output(self) -> str:

@@ -36,8 +36,9 @@ def arguments() -> argparse.Namespace:
     add("--binary", type=Path, help="the gauntlet to measure (a new release build)")
     add("--work", type=Path, default=TARGET / "benchmark", help="keeps the peers and corpora")
     add("--runs", type=int, help="timed runs of each command (5 to 50, by how long they take)")
-    add("--plugin", type=Path, action="append", default=[], help="a component for `plugins`")
+    add("--plugin", type=Path, action="append", help="for `plugins` (the built example gates)")
     options = parser.parse_args()
+    options.plugin = options.plugin or sorted(PROJECT.glob("examples/gates/*/gate.wasm"))
     options.rows = [row for name in options.rows for row in GROUPS.get(name, [name])]
     if unknown := set(options.rows).difference(*GROUPS.values()):
         parser.error(f"no such row: {', '.join(sorted(unknown))} (--help lists them)")
@@ -85,7 +86,7 @@ def main() -> int:
         if name in options.rows
     ]
     if not cells and not cases:
-        sys.exit("Nothing to measure: those rows use other corpora, or need --plugin.")
+        sys.exit("Nothing to measure: those rows use other corpora, or no plugin is built.")
     return 0 if all([show(targets.COLUMNS, cells), show(wide.COLUMNS, cases)]) else 1
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from measure import Command
+from measure import Command, require
 from table import Line
 from workshop import Repository, Workshop, built_in, checks
 
@@ -57,9 +57,9 @@ def messages(repository: Repository, count: int) -> None:
     message = {"role": "assistant", "content": [{"type": "text", "text": "word " * 200}]}
     entry = {"type": "assistant", "message": {**message, "usage": {"input_tokens": 9}}}
     transcript(repository).write_text((json.dumps(entry) + "\n") * count)
-    prompt_hook(repository).run()
-    (logbook,) = (repository.root / ".git/gauntlet").rglob("*.jsonl")
-    logbook.write_text(logbook.read_text().splitlines(keepends=True)[-1] * count)
+    PROMPT_HOOK(repository).run()
+    entries = logbook(repository).read_text().splitlines(keepends=True)
+    logbook(repository).write_text(next(it for it in entries if PROMPT in it) * count)
 
 
 FILES = Input("changed files", (10, 1_000, 10_000), changed_files)
@@ -113,18 +113,30 @@ def transcript(repository: Repository) -> Path:
     return repository.root / ".git/transcript.jsonl"
 
 
-def prompt_hook(repository: Repository) -> Command:
-    event = {"hook_event_name": "UserPromptSubmit", "prompt": "Mend the parser."}
-    hook = repository.hook("hook", "prompt", transcript_path=str(transcript(repository)), **event)
-    return replace(hook, says=[r"\A\Z"])
+def logbook(repository: Repository) -> Path:
+    (path,) = (repository.root / ".git/gauntlet").rglob("*.jsonl")
+    return path
 
 
-def tool_hook(repository: Repository) -> Command:
-    event = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {}}
-    path = str(transcript(repository))
-    return replace(
-        repository.hook("hook", "post-tool", transcript_path=path, **event), says=[r"\A\Z"]
-    )
+def logged_hook(name: str, **event: object) -> Scene:
+    """These hooks are silent and always exit with 0, so their work shows only in the logbook."""
+
+    def scene(repository: Repository) -> Command:
+        sizes = [0]
+
+        def has_grown() -> None:
+            sizes.append(logbook(repository).stat().st_size)
+            require(sizes[-1] > sizes[-2], f"`hook {name}` logged nothing")
+
+        hook = repository.hook("hook", name, transcript_path=str(transcript(repository)), **event)
+        return replace(hook, after=has_grown)
+
+    return scene
+
+
+PROMPT = "Mend the parser"
+PROMPT_HOOK = logged_hook("prompt", hook_event_name="UserPromptSubmit", prompt=PROMPT)
+TOOL_HOOK = logged_hook("post-tool", hook_event_name="PostToolUse", tool_name="Read", tool_input={})
 
 
 def one_gate(gate: object) -> Input:
@@ -132,7 +144,7 @@ def one_gate(gate: object) -> Input:
 
 
 def reviewed(repository: Repository, count: int) -> None:
-    review = {"quality": {"builtin": "code-quality"}}
+    review = {"quality": {"builtin": "code-quality", "max_calls": 50}}
     changed_files(repository, count, {"path": ".", "reviews": [review]})
 
 
@@ -180,17 +192,17 @@ ROWS: dict[str, list[Case]] = {
     "hooks": [
         ("`stop-hook`", FILES, stop_hook(r"\A[^{]*\Z")),
         ("`stop-hook`", FINDINGS, stop_hook('"block"')),
-        ("`hook prompt`", MESSAGES, prompt_hook),
-        ("`hook post-tool`", MESSAGES, tool_hook),
+        ("`hook prompt`", MESSAGES, PROMPT_HOOK),
+        ("`hook post-tool`", MESSAGES, TOOL_HOOK),
     ],
-    "logbook": [("`logbook`", MESSAGES, plain("logbook", says="Mend the parser"))],
+    "logbook": [("`logbook`", MESSAGES, plain("logbook", says=PROMPT))],
     "patterns": [("`patterns`", one_gate({"plugin": "patterns", "with": NO_PRINT}), PASSES)],
     "review": [("A review", replace(FILES, build=reviewed), PASSES)],
 }
 
 
 def plugin_cases(components: Sequence[Path]) -> list[Case]:
-    return [(f"`{component.name}`", plugin(component), PASSES) for component in components]
+    return [(f"`{it.parent.name}/{it.name}`", plugin(it), PASSES) for it in components]
 
 
 def measure(shop: Workshop, case: Case) -> Iterator[Line]:
