@@ -111,6 +111,7 @@ pub fn clean() -> Result<ExitCode> {
         let events = super::listen(&project, Stream::Stdout);
         let mut session = Session::open(Arc::new(project), &events)?;
         archived = session.clean(Cleaning::UserRequest)?;
+        session.state.cooldowns = Default::default();
         if session.state.has_run() {
             session.save()?;
         }

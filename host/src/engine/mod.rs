@@ -192,6 +192,7 @@ impl<'a> Session<'a> {
         let jobs = scheduler.run(options.jobs, &mut recorder)?;
         let (warnings, hold) = recorder.finish()?;
         self.state.cooldowns = stage.panel.cooldowns();
+        events.notices(&stage.panel.hand_overs());
 
         let report = self.conclude(plan, selection, jobs, warnings, hold);
         let has_answers =

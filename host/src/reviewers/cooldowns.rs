@@ -46,6 +46,10 @@ impl std::fmt::Display for Cooldown {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let until = self.since.checked_add_signed(LENGTH).unwrap_or(self.since);
         let until = until.with_timezone(&Local).format("%H:%M");
-        write!(f, "{} (cooling down until {until})", crate::text::one_line(&self.cause))
+        write!(
+            f,
+            "{}, and cools down until {until} or `gauntlet clean`",
+            crate::text::one_line(&self.cause)
+        )
     }
 }

@@ -6,7 +6,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, OnceLock};
@@ -52,10 +52,12 @@ pub struct Panel {
     call_ended: Condvar,
 }
 
+#[derive(Default)]
 struct State {
     cooldowns: Cooldowns,
     /// Why a reviewer refused in this run. It is not asked again.
     refused: BTreeMap<String, String>,
+    hand_overs: BTreeSet<String>,
     calls: usize,
 }
 
@@ -79,7 +81,7 @@ impl Panel {
         Self {
             settings: settings.clone(),
             root: root.into(),
-            state: Mutex::new(State { cooldowns, refused: BTreeMap::new(), calls: 0 }),
+            state: Mutex::new(State { cooldowns, ..State::default() }),
             call_ended: Condvar::new(),
         }
     }
@@ -115,6 +117,11 @@ impl Panel {
         self.state().cooldowns.clone()
     }
 
+    /// Who answered in whose place, and why.
+    pub fn hand_overs(&self) -> BTreeSet<String> {
+        self.state().hand_overs.clone()
+    }
+
     /// What would be run to ask this reviewer, or why it would be passed over. Nothing is started.
     pub fn standing(&self, name: &str) -> Result<String, String> {
         let installed = Installed::find(name, self.settings.adapter(name))
@@ -129,28 +136,38 @@ impl Panel {
     }
 
     fn answer(&self, question: &Question, limits: Limits, log: Log) -> Result<Reply, String> {
-        let mut causes = Vec::new();
-        for name in self.candidates(question)? {
+        let (preferred, cooldowns) = (self.candidates(question)?, self.cooldowns());
+        let mut by_turn = Vec::from_iter(&preferred);
+        by_turn.sort_by_cached_key(|name| cooldowns.of(name).is_some());
+        let mut causes = BTreeMap::new();
+        for name in by_turn {
             let _turn = self.wait_for_turn(limits.until);
             if limits.are_spent() {
                 break;
             }
-            match self.reason_to_pass_over(&name).map_or(Ok(()), Err).and_then(|()| {
-                log(&format!("Asking {name} ({} bytes)", question.prompt.len()));
-                self.call(&name, question, limits, log)
-            }) {
-                Ok(Review { text, usage }) => return Ok(Reply { reviewer: name, text, usage }),
-                Err(cause) => {
-                    log(&cause);
-                    causes.push(cause);
+            let outcome = match self.reason_to_pass_over(name) {
+                Some(cause) => Err(cause),
+                None => self.call(name, question, limits, log),
+            };
+            match outcome.inspect_err(|cause| log(cause)) {
+                Err(cause) => drop(causes.insert(name, cause)),
+                Ok(Review { text, usage }) => {
+                    let passed_over = preferred.iter().take_while(|&better| better != name);
+                    let causes = passed_over.filter_map(|better| {
+                        causes.remove(better).or(cooldowns.of(better).map(ToString::to_string))
+                    });
+                    let notes = causes.map(|cause| format!("{name} stood in, since {cause}"));
+                    self.state().hand_overs.extend(notes);
+                    return Ok(Reply { reviewer: name.clone(), text, usage });
                 }
             }
         }
-        causes.extend(limits.are_spent().then(|| OUT_OF_TIME.into()));
-        Err(causes.join("; "))
+        let causes = preferred.iter().filter_map(|name| causes.remove(name));
+        let late = limits.are_spent().then(|| OUT_OF_TIME.into());
+        Err(Vec::from_iter(causes.chain(late)).join("; "))
     }
 
-    /// Who may answer, in the order in which to try them: those that are cooling down last.
+    /// Who may answer, best first.
     fn candidates(&self, question: &Question) -> Result<Vec<String>, String> {
         let named = &question.reviewers;
         let mut names: Vec<String> = Vec::new();
@@ -163,8 +180,6 @@ impl Panel {
         if names.is_empty() {
             return Err("no reviewer is named: set `cli.default_preference` in the config".into());
         }
-        let cooldowns = self.cooldowns();
-        names.sort_by_cached_key(|name| cooldowns.of(name).is_some());
         Ok(names)
     }
 
@@ -181,6 +196,7 @@ impl Panel {
         limits: Limits,
         log: Log,
     ) -> Result<Review, String> {
+        log(&format!("Asking {name} ({} bytes)", question.prompt.len()));
         let started = Instant::now();
         let timeout = limits.timeout.and_then(|timeout| started.checked_add(timeout));
         let until = timeout.into_iter().chain(limits.until).min();

@@ -144,7 +144,9 @@ fn hands_over_and_does_not_wait_again_in_the_next_run() {
     let first = bench.panel(Cooldowns::default());
     let reply = ask(&first).unwrap();
     assert_eq!((&*reply.reviewer, &*reply.text), ("a", "hello"));
-    assert!(first.standing("z").unwrap_err().contains("usage limit reached) (cooling down until"));
+    assert!(
+        first.standing("z").unwrap_err().contains("usage limit reached), and cools down until")
+    );
     ask(&bench.panel(first.cooldowns())).unwrap();
     assert_eq!(bench.calls(), "z gone a gone a ");
 }
@@ -170,7 +172,7 @@ fn a_slow_refusal_is_not_waited_for_again_until_its_cool_down_ends() {
         let saved = json!({"a": {"since": since, "cause": "a is out", "last_resort": false}});
         ask(&bench.panel(serde_json::from_value(saved).unwrap()))
     };
-    assert!(since(1).unwrap_err().starts_with("a is out (cooling down until"));
+    assert!(since(1).unwrap_err().starts_with("a is out, and cools down until"));
     assert!(since(31).is_ok() && since(-600).is_ok());
 }
 
