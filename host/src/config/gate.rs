@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::pattern::{self, Pattern};
-use super::schema::GateFile;
+use super::schema::{BuiltinPrompt, GateFile};
 use super::yaml::{self, Document, Place};
 use super::{Dialect, Shared};
 use crate::error::{Error, Result};
@@ -17,6 +17,8 @@ use crate::gates::{Grants, Source};
 /// What a review takes at most, and agent-validator's checks too, unless `timeout` says otherwise.
 const USUAL_TIMEOUT: Duration = Duration::from_secs(300);
 const MAX_REVIEWS: usize = 20;
+/// With less, a call has no room for a diff beside its headers.
+const LEAST_DIFF_BYTES: usize = 1000;
 
 /// Which list of an entry point names a gate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -117,9 +119,9 @@ impl Written<'_> {
             name: self.name.into(),
             kind: self.kind,
             origin: self.document.name.clone(),
-            has_own_settings: file.plugin.is_some() || file.builtin.is_some(),
+            has_own_settings: file.plugin.is_some(),
             takes_context: file.plugin.is_none()
-                && (file.builtin.as_deref() == Some("task-compliance")
+                && (matches!(file.builtin, Some(BuiltinPrompt::TaskCompliance))
                     || settings.get("prompt").is_some_and(has_marker)),
             files: file.files.iter().cloned().map(Pattern::at_any_depth).collect(),
             inputs: file.inputs.iter().cloned().map(Pattern::at_any_depth).collect(),
@@ -171,6 +173,11 @@ impl Written<'_> {
             return Err(error.hint(format!("add `{owner}`, or remove `{key}`")));
         }
 
+        if file.prompt.is_some() && (file.command.is_some() || file.plugin.is_some()) {
+            let error = self.error("prompt", "`prompt` cannot go with `command` or `plugin`");
+            return Err(error.hint("keep one of them"));
+        }
+
         match (&file.command, &file.plugin) {
             (Some(command), _) if command.trim().is_empty() => {
                 Err(self.error("command", "`command` is empty").hint("give the command to run"))
@@ -199,17 +206,16 @@ impl Written<'_> {
             let cause = format!("`{}` asks for more than {MAX_REVIEWS} reviews", self.name);
             return Err(self.error("num_reviews", cause).hint("ask for fewer"));
         }
-        let prompt = match &file.prompt_file {
-            Some(path) => Some(self.read_file("prompt_file", path)?),
-            None if file.builtin.is_some() || file.skill_name.is_some() => None,
-            None => Some(self.body.clone().unwrap_or_default()),
-        };
-        if prompt.as_ref().is_some_and(|prompt| prompt.trim().is_empty()) {
+        let from_file = file.prompt_file.as_ref().map(|path| self.read_file("prompt_file", path));
+        let from_file = from_file.transpose()?;
+        let texts = from_file.iter().chain(&file.prompt).chain(&self.body).map(|it| it.trim());
+        let prompt = Vec::from_iter(texts.filter(|text| !text.is_empty())).join("\n\n");
+        if prompt.is_empty() && file.builtin.is_none() && file.skill_name.is_none() {
             let error =
                 self.document.error(&self.place, format!("`{}` has nothing to run", self.name));
             return Err(error.hint(match self.kind {
                 Kind::Check => "give it a `command` or a `plugin`",
-                Kind::Review => "give it a prompt, a `prompt_file` or a `builtin`",
+                Kind::Review => "give it a `prompt`, a `prompt_file` or a `builtin`",
             }));
         }
 
@@ -222,6 +228,10 @@ impl Written<'_> {
         for (at, name) in file.cli_preference.iter().flatten().enumerate() {
             let place = self.place.at("cli_preference").at(at);
             shared.reviewers.check(name).map_err(|cause| self.document.error(&place, cause))?;
+        }
+        if file.max_diff_bytes.is_some_and(|bytes| bytes.get() < LEAST_DIFF_BYTES) {
+            let cause = format!("`max_diff_bytes` must be {LEAST_DIFF_BYTES} or more");
+            return Err(self.error("max_diff_bytes", cause).hint("it counts bytes, not kilobytes"));
         }
         let settings = json!({
             "prompt": prompt,

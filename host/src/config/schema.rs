@@ -112,8 +112,10 @@ pub struct GateFile {
     /// What the plugin may do beyond reading the snapshot.
     pub allow: Option<Grants>,
 
+    /// What the review looks for.
+    pub prompt: Option<String>,
     /// A built-in review prompt.
-    pub builtin: Option<String>,
+    pub builtin: Option<BuiltinPrompt>,
     /// A file with the review prompt, relative to the config directory.
     pub prompt_file: Option<String>,
     /// A skill that the reviewer is to follow.
@@ -158,6 +160,19 @@ pub struct GateFile {
     pub every_stop: bool,
     /// Whether its failure is only a warning.
     pub advisory: bool,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(inline)]
+pub enum BuiltinPrompt {
+    CodeQuality,
+    Security,
+    ErrorHandling,
+    TaskCompliance,
+    TestIntegrity,
+    SecurityAndErrors,
+    AllReviewers,
 }
 
 #[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
