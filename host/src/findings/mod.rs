@@ -177,6 +177,8 @@ impl Part {
             }
         }
 
+        // A reviewer is told not to repeat what was skipped, so its silence is not a fix.
+        let keeps_skips = !self.name.is_empty();
         let mut twins: HashMap<String, u32> = HashMap::new();
         for finding in &mut self.findings {
             // The line is left out, so that an id outlives edits above it.
@@ -186,7 +188,10 @@ impl Part {
             while finding.id.is_empty() {
                 let count = twins.entry(words.clone()).and_modify(|count| *count += 1).or_default();
                 let id = Digest::default().field(&words).json(count).short();
-                if taken.insert(id.clone()) {
+                // A skip that outlives silence must not pass to the same words about other code.
+                let is_another = |old: &&Finding| !old.counts() && old.line != finding.line;
+                let is_reserved = keeps_skips && known.get(id.as_str()).is_some_and(is_another);
+                if !is_reserved && taken.insert(id.clone()) {
                     finding.id = id;
                 }
             }
@@ -196,8 +201,7 @@ impl Part {
                 (finding.mark, finding.note) = (Mark::Skipped, old.note.clone());
             }
         }
-        // A reviewer is told not to repeat what was skipped, so its silence is not a fix.
-        if !self.name.is_empty() {
+        if keeps_skips {
             self.findings.extend(
                 before.iter().filter(|old| !old.counts() && !taken.contains(&old.id)).cloned(),
             );

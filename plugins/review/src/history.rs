@@ -40,6 +40,10 @@ impl History {
         self.findings.iter().filter(|finding| finding.mark != Mark::Skipped)
     }
 
+    pub fn skipped(&self) -> impl Iterator<Item = &EarlierFinding> {
+        self.findings.iter().filter(|finding| finding.mark == Mark::Skipped)
+    }
+
     /// What the reviewer must read, and the paths among those that it has never read.
     pub fn unread<'a>(&'a self, whole: &'a [Change]) -> (Vec<Shown<'a>>, BTreeSet<String>) {
         let in_full = |change: &'a Change| Shown { change, base: change.before() };

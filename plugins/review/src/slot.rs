@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gauntlet_sdk::{Change, EarlierFinding, Part, Question, Reply, Request, Result};
+use gauntlet_sdk::{Change, EarlierFinding, Finding, Part, Question, Reply, Request, Result};
 
 use crate::answer::{self, Violation};
 use crate::batch::{Batch, Batches};
@@ -105,12 +105,16 @@ impl<'a> Slot<'a> {
             unseen: &self.unseen,
             threshold: self.review.threshold,
         };
+        let mut skips = Vec::from_iter(self.history.skipped().filter(|_| unfinished.is_none()));
         for Ruling { violation, dismissed } in judge.rule(violations) {
-            match dismissed.or(unfinished) {
-                Some(why) => request.note(&as_note(&violation, why)),
-                None => report_finding(request, &part, &violation),
+            if let Some(why) = dismissed.or(unfinished) {
+                request.note(&as_note(&violation, why));
+            } else {
+                skips.retain(|skip| violation.repeats.as_ref() != Some(&skip.id));
+                report_finding(request, &part, &violation);
             }
         }
+        skips.into_iter().for_each(|skip| carry_over(request, &part, skip));
     }
 }
 
@@ -124,7 +128,7 @@ fn record(part: &Part, replies: Vec<&Reply>) {
     }
 }
 
-fn report_finding(request: &Request, part: &Part, violation: &Violation) {
+fn report_finding(request: &Request, part: &Part, violation: &Violation) -> Finding {
     let finding = request.report("review", &violation.issue);
     finding.set_part(part);
     finding.allow_skip();
@@ -143,6 +147,20 @@ fn report_finding(request: &Request, part: &Part, violation: &Violation) {
     if let Some(id) = &violation.repeats {
         finding.repeats(id);
     }
+    finding
+}
+
+/// Reports a skipped finding where its code now is, so that the skip stays with that code.
+fn carry_over(request: &Request, part: &Part, skip: &EarlierFinding) {
+    let violation = Violation {
+        file: skip.path.clone(),
+        lines: skip.line.map(|line| (line, line)),
+        issue: skip.message.clone(),
+        fix: skip.advice.clone(),
+        priority: None,
+        repeats: Some(skip.id.clone()),
+    };
+    report_finding(request, part, &violation).set_priority(skip.priority);
 }
 
 fn as_note(violation: &Violation, why: &str) -> String {
