@@ -12,6 +12,7 @@ mod jobs;
 mod limits;
 mod logbook;
 mod output;
+mod reviews;
 mod session;
 mod setup;
 mod stop_hook;
