@@ -34,6 +34,19 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     escape(text, |c| is_unprintable(c) && !matches!(c, '\n' | '\t'))
 }
 
+/// A JSON document, with the unprintable characters that JSON would let through escaped.
+pub fn printable_json(document: &serde_json::Value) -> String {
+    let mut escaped = String::new();
+    for c in format!("{document:#}").chars() {
+        if is_unprintable(c) && c != '\n' {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
 /// A program's output as a terminal would leave it: no colours, and each line in its last state.
 pub fn plain_output(output: &[u8]) -> String {
     let output = String::from_utf8_lossy(output);

@@ -3,6 +3,7 @@
 #![allow(dead_code)]
 
 mod outcome;
+pub mod probe;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -172,7 +172,7 @@ impl<'a> Installation<'a> {
             files::resolve_inside(self.root, directory).cannot("write to", directory)?;
             files::replace(&copy, &self.candidate.bytes).cannot("write", &copy)?;
         } else if let Source::Url { .. } = self.candidate.source {
-            download::keep(&self.candidate.bytes)?;
+            download::keep(&self.candidate.bytes, &self.candidate.sha256);
         }
         let path = self.root.join(&self.origin);
         let rewrite = |real: PathBuf| files::rewrite(&real, self.text.as_bytes(), None);

@@ -75,7 +75,7 @@ pub fn say(text: &str) {
 }
 
 pub fn json(document: &serde_json::Value) {
-    say(&format!("{document:#}"));
+    say(&text::printable_json(document));
 }
 
 pub fn notice(notice: &str) {

@@ -1,6 +1,6 @@
 //! One gate's definition. `command:` and review prompts are expanded here into plugin gates.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,8 @@ pub struct Gate {
     pub kind: Kind,
     /// The file that defines it.
     pub origin: String,
+    /// Its prompt and its fix instructions, where those are files of their own.
+    pub read_from: Vec<PathBuf>,
     pub plugin: Source,
     pub settings: Map<String, Value>,
     /// Whether the user wrote the settings, so that they must be checked against the plugin's schema.
@@ -119,6 +121,9 @@ impl Written<'_> {
             name: self.name.into(),
             kind: self.kind,
             origin: self.document.name.clone(),
+            read_from: (file.prompt_file.iter().chain(&file.fix_instructions))
+                .map(|path| self.locate(path))
+                .collect(),
             has_own_settings: file.plugin.is_some(),
             takes_context: file.plugin.is_none()
                 && (matches!(file.builtin, Some(BuiltinPrompt::TaskCompliance))
@@ -268,14 +273,16 @@ impl Written<'_> {
         Ok((!both.is_empty()).then(|| both.join("\n")))
     }
 
+    fn locate(&self, path: &str) -> PathBuf {
+        self.shared.root.join(self.shared.dialect.folder()).join(path.trim())
+    }
+
     fn read_file(&self, key: &str, path: &str) -> Result<String> {
         let folder = self.shared.dialect.folder();
-        read_inside(self.shared.root, &self.shared.root.join(folder).join(path.trim())).map_err(
-            |error| {
-                self.error(key, format!("cannot read {path}: {error}"))
-                    .hint(format!("name a file of the project, relative to {folder}/"))
-            },
-        )
+        read_inside(self.shared.root, &self.locate(path)).map_err(|error| {
+            self.error(key, format!("cannot read {path}: {error}"))
+                .hint(format!("name a file of the project, relative to {folder}/"))
+        })
     }
 }
 

@@ -1,35 +1,19 @@
 //! `--fix`: each job in turn mends what it can, on a snapshot that holds the work of those before it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
+use super::protected::Protected;
 use super::{Options, Outlook, Session, job};
 use crate::error::{Cannot, Result};
 use crate::events::Event;
 use crate::findings::Remedy;
 use crate::gates::{Answer, FileKind, Library, Request};
+use crate::git::Mode;
 use crate::plan::Plan;
-use crate::{files, git, unix};
-
-/// What steers gauntlet, git or an agent. An edit there would let a gate out of its sandbox.
-const PROTECTED: [&str; 14] = [
-    ".agents",
-    ".claude",
-    ".codex",
-    ".cursor",
-    ".gauntlet",
-    ".gemini",
-    ".git",
-    ".github/copilot",
-    ".github/hooks",
-    ".mcp.json",
-    ".opencode",
-    ".validator",
-    "opencode.json",
-    "opencode.jsonc",
-];
+use crate::{files, unix};
 
 impl Session<'_> {
     /// Returns the outlook for the run that checks the result.
@@ -60,18 +44,12 @@ impl Session<'_> {
             });
             // A gate that cannot answer says so in the run that follows.
             let Ok(answer) = job::ask(library, &request) else { continue };
-            apply(&request, answer)?;
-            let drift = outlook
-                .snapshot
-                .as_ref()
-                .map(|it| it.drift(&self.project, due.changes.iter().map(|it| &it.path)));
-            let files: Vec<_> = drift
-                .transpose()?
-                .unwrap_or_default()
-                .changed
-                .iter()
-                .map(ToString::to_string)
-                .collect();
+            let mut mended = apply(&request, answer)?;
+            if let Some(snapshot) = &outlook.snapshot {
+                let changed = due.changes.iter().map(|change| &change.path);
+                mended.extend(snapshot.drift(&self.project, changed)?.changed);
+            }
+            let files: Vec<_> = mended.iter().map(ToString::to_string).collect();
             if !files.is_empty() {
                 self.events.emit(Event::Mended { job: &id, files: &files });
             }
@@ -98,26 +76,20 @@ fn turn_of<'a>(
     plan.to_run().find(|(job, _)| job.id == id)
 }
 
-fn is_protected(path: &[u8]) -> bool {
-    let path = path.to_ascii_lowercase();
-    let mut tails =
-        [&path[..]].into_iter().chain(path.find_iter("/").map(|slash| &path[slash + 1..]));
-    tails.any(|tail| {
-        PROTECTED.iter().any(|protected| git::below(protected.as_bytes(), tail).is_some())
-    })
-}
-
 /// Applies suggestions, but not outside the scope, to a link, or to a file edited since the gate read it.
-fn apply(request: &Request, answer: Answer) -> Result<()> {
+/// Returns the files that it changed.
+fn apply(request: &Request, answer: Answer) -> Result<BTreeSet<BString>> {
     let mut by_file: BTreeMap<_, Vec<Remedy>> = BTreeMap::new();
     for (finding, _) in answer.findings.into_iter().filter(|(finding, _)| finding.remedy.exists()) {
         by_file.entry(finding.remedy.path.clone()).or_default().push(finding.remedy);
     }
     let (project, tree) = (&request.stage.project, request.stage.to.tree);
+    let (protected, mut mended) = (Protected::of(project), BTreeSet::new());
     for (path, remedies) in by_file {
         let on_disk = project.root.join(unix::path(&path));
         let is_plain = !path.split_str("/").any(|name| matches!(name, b"" | b"." | b".."));
-        let is_allowed = is_plain && request.job.covers(&path) && !is_protected(&path);
+        let is_allowed =
+            is_plain && request.job.covers(&path) && !protected.covers(&path, &on_disk);
         let Some(entry) =
             project.repo.find(tree, &path)?.filter(|entry| is_allowed && entry.mode.is_file())
         else {
@@ -135,13 +107,15 @@ fn apply(request: &Request, answer: Answer) -> Result<()> {
         let is_converted = present != stored;
         let to_disk =
             |content: Vec<u8>| if is_converted { content.replace("\n", "\r\n") } else { content };
-        if to_disk(stored.clone()) == present {
-            let executable = remedies.iter().find_map(|remedy| remedy.executable);
-            files::rewrite(&on_disk, &to_disk(edited(&stored, &remedies)), executable)
-                .cannot("mend", &on_disk)?;
+        let content = edited(&stored, &remedies);
+        let executable = remedies.iter().find_map(|remedy| remedy.executable);
+        let executable = executable.filter(|&wanted| wanted != (entry.mode == Mode::Executable));
+        if (content != stored || executable.is_some()) && to_disk(stored.clone()) == present {
+            files::rewrite(&on_disk, &to_disk(content), executable).cannot("mend", &on_disk)?;
+            mended.insert(file.path);
         }
     }
-    Ok(())
+    Ok(mended)
 }
 
 /// An edit that is out of bounds, or overlaps an earlier one, is left for the next `--fix`.

@@ -2,6 +2,7 @@
 
 mod fix;
 mod job;
+mod protected;
 mod record;
 mod schedule;
 mod skip;

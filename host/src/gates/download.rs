@@ -24,15 +24,16 @@ pub fn sha256(content: &[u8]) -> String {
     hex::encode(Sha256::digest(content))
 }
 
-/// The cached file with this SHA-256, downloaded from `url` if it is missing or damaged.
-pub fn fetch(url: &str, sha256: &str) -> Result<PathBuf> {
-    let path = cached_path(sha256)?;
-    if !files::read(&path, MAX_BYTES).is_ok_and(|cached| verify(url, &cached, sha256).is_ok()) {
-        let content = download(url)?;
-        verify(url, &content, sha256)?;
-        keep(&content)?;
+/// The component with this SHA-256: from the cache, or from `url` if it is missing or damaged there.
+pub fn fetch(url: &str, sha256: &str) -> Result<Vec<u8>> {
+    let cached = cached_path(sha256).and_then(|path| files::read(&path, MAX_BYTES).ok());
+    if let Some(content) = cached.filter(|content| verify(url, content, sha256).is_ok()) {
+        return Ok(content);
     }
-    Ok(path)
+    let content = download(url)?;
+    verify(url, &content, sha256)?;
+    keep(&content, sha256);
+    Ok(content)
 }
 
 /// Fails unless `content`, which came from `source`, has the `pinned` SHA-256.
@@ -43,28 +44,22 @@ pub fn verify(source: &str, content: &[u8], pinned: &str) -> Result<()> {
     }
     let source = text::one_line(source);
     Err(Error::config(format!("{source} has the SHA-256 {actual}, not the pinned {pinned}"))
-        .hint("if you trust the new content, pin it with `gauntlet plugin add`"))
+        .hint("if you trust the new content, pin it with `gauntlet plugin add --replace`"))
 }
 
-/// Puts a download where [`fetch`] will find it.
-pub fn keep(content: &[u8]) -> Result<PathBuf> {
-    let path = cached_path(&sha256(content))?;
+/// Puts a download where [`fetch`] will find it. Failing costs only another download.
+pub fn keep(content: &[u8], sha256: &str) {
+    let Some(path) = cached_path(sha256) else { return };
     let directory = path.parent().expect("it is inside the cache");
-    unix::create_private_dir(directory).cannot("create", directory)?;
-    files::replace(&path, content).cannot("write", &path)?;
-    Ok(path)
+    if let Err(error) =
+        unix::create_private_dir(directory).and_then(|()| files::replace(&path, content))
+    {
+        tracing::debug!(%error, "cannot keep the download");
+    }
 }
 
-fn cached_path(sha256: &str) -> Result<PathBuf> {
-    if sha256.len() != 64 || !sha256.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-        let cause = format!("`{}` is not a SHA-256", text::one_line(sha256));
-        return Err(Error::config(cause).hint("write all 64 hexadecimal digits"));
-    }
-    let cache = environment::cache_dir().ok_or_else(|| {
-        Error::new(Fault::System, "there is no cache directory to download into")
-            .hint("set HOME or XDG_CACHE_HOME")
-    })?;
-    Ok(cache.join("downloads").join(format!("{}.wasm", sha256.to_lowercase())))
+fn cached_path(sha256: &str) -> Option<PathBuf> {
+    Some(environment::cache_dir()?.join("downloads").join(format!("{sha256}.wasm")))
 }
 
 /// Whatever `url` serves now, unverified.
@@ -86,7 +81,8 @@ pub fn download(url: &str) -> Result<Vec<u8>> {
     Err(failed(&format_args!("it redirects more than {MAX_REDIRECTS} times")))
 }
 
-fn first_address(url: &str) -> Result<Uri> {
+/// Reads a URL from which a plugin may come.
+pub fn first_address(url: &str) -> Result<Uri> {
     let shown = text::one_line(url);
     let address: Uri = url.parse().map_err(|error| {
         Error::config(format!("`{shown}` is not a URL: {error}")).hint("write a space as %20")
@@ -210,11 +206,5 @@ mod tests {
         assert_eq!(next("h.wasm").unwrap(), "https://a.test/v1/h.wasm");
         assert_eq!(next("http://b.test/g"), Err("it redirects to an address that is not https"));
         assert_eq!(next("http://127.0.0.1/g"), Err("it redirects to this machine"));
-    }
-
-    #[test]
-    fn a_pin_cannot_name_another_file() {
-        let error = fetch("https://a.test/g", &"../".repeat(22)[..64]).unwrap_err();
-        assert!(error.cause.ends_with("is not a SHA-256"), "{error}");
     }
 }

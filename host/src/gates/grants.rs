@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::config::Pattern;
 use crate::error::{Error, Result};
+use crate::text;
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -75,7 +76,8 @@ impl Grants {
             }
         }
         let wants: Vec<_> = missing.iter().map(Need::to_string).collect();
-        Err(Error::config(format!("the gate has no grant to {}", wants.join(", or to ")))
+        let wants = text::one_line(&wants.join(", or to ")).into_owned();
+        Err(Error::config(format!("the gate has no grant to {wants}"))
             .hint(format!("if you trust it, give it `allow: {}`", wider.to_yaml())))
     }
 

@@ -11,7 +11,7 @@ use super::{Need, Request};
 use crate::config::{leaves_root, normalise};
 use crate::error::Result;
 use crate::unix::process::{self, Captured, Ending};
-use crate::{git, unix};
+use crate::{files, git, unix};
 
 /// Well under every system's limit, which the environment counts against too.
 const MAX_ARGUMENT_BYTES: usize = 96 << 10;
@@ -42,6 +42,10 @@ impl Request {
         else {
             return Ok(Err(format!("the working directory `{directory}` does not exist")));
         };
+
+        if program.directory.is_some() && files::resolve_inside(root, &on_disk).is_err() {
+            return Ok(Err(format!("the directory {directory} lies outside the project")));
+        }
 
         let is_present = |path: &&BString| root.join(unix::path(path)).symlink_metadata().is_ok();
         let as_argument = |path: &BString| {
@@ -82,7 +86,11 @@ impl Request {
         } else {
             self.stage.from
         };
-        let mut command = Command::new(&program.name);
+        // Left relative, a granted path would name another program in each directory.
+        let mut command = match &program.name {
+            path if path.contains('/') => Command::new(self.stage.project.root.join(path)),
+            name => Command::new(name),
+        };
         command.args(&program.args).env("BASE_BRANCH", &self.stage.base_name);
         command.env("GAUNTLET_FIX_BASE", fix_base.id.to_string());
         command

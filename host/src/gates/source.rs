@@ -85,6 +85,7 @@ impl Source {
                 .hint("`gauntlet plugin add` writes it"));
         }
         if plugin.contains("://") {
+            download::first_address(plugin)?;
             let unpinned = || {
                 Error::config("a plugin from a URL needs `sha256`")
                     .hint("add it with `gauntlet plugin add URL`")
@@ -132,7 +133,7 @@ impl Source {
         let (path, pinned) = match self {
             Self::Builtin(index) => return Ok(BUILTINS[*index].component.into()),
             Self::File { path, sha256 } => (root.join(path), sha256.as_ref()),
-            Self::Url { url, sha256 } => (download::fetch(url, sha256)?, None),
+            Self::Url { url, sha256 } => return Ok(download::fetch(url, sha256)?.into()),
         };
         let component = files::read(&path, download::MAX_BYTES).map_err(|error| {
             Error::config(format!("cannot read the plugin {self}: {error}"))

@@ -17,6 +17,8 @@ use crate::text;
 
 /// How much a guest may write to its standard output and error.
 const MAX_OUTPUT_BYTES: usize = 16 << 20;
+/// wasmtime's own limit would stop a command on 34,000 files, since each costs up to three handles.
+const MAX_HANDLES: usize = 4_000_000;
 
 pub struct Guest {
     /// None while it describes itself, when it has no handle to call anything with.
@@ -36,7 +38,7 @@ impl Guest {
         let mut wasi = WasiCtx::builder();
         wasi.stdout(output.clone()).stderr(output.clone()).max_random_size(1 << 20);
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
-        let guest = Self {
+        let mut guest = Self {
             clock: Clock::start(limit, request.as_ref().and_then(|request| request.stage.deadline)),
             request,
             may_be_sensitive: false,
@@ -46,7 +48,9 @@ impl Guest {
             wasi: wasi.build(),
             output,
         };
+        guest.table.set_max_capacity(MAX_HANDLES);
         let mut store = Store::new(engine, guest);
+        store.set_max_component_handles(MAX_HANDLES);
         store.limiter(|guest| &mut guest.memory);
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|store| {
