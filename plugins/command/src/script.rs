@@ -3,6 +3,11 @@
 const FILES: [&str; 3] = ["{files}", "\"{files}\"", "'{files}'"];
 const BASE_BRANCH: &str = "${BASE_BRANCH}";
 
+const IN_FUNCTION: &str = "{files} stands inside a shell function, which has arguments of its own. \
+    Hand it in, as in: check() { lint \"$@\"; }; check {files}";
+const IN_DOCUMENT: &str = "{files} stands inside a here-document, where it cannot become a list of \
+    arguments. Hand it to the program that reads that, as in: sh -s {files} <<'EOF'";
+
 /// A command that is ready for `sh -c`.
 pub struct Script {
     pub text: String,
@@ -17,6 +22,8 @@ enum Within {
     DoubleQuotes,
     Parentheses,
     Comment,
+    /// A function's body, or braces inside one.
+    Function,
 }
 
 impl Script {
@@ -24,12 +31,30 @@ impl Script {
         let mut script = Self { text: String::new(), takes_files: false };
         let mut nesting = Vec::new();
         let mut rest = command;
+        // The words that end the here-documents which start on the next line.
+        let mut delimiters = Vec::new();
         while !rest.is_empty() {
             let within = nesting.last().copied();
-            let bare = matches!(within, None | Some(Within::Parentheses));
+            let bare = matches!(within, None | Some(Within::Parentheses | Within::Function));
+            if script.text.ends_with('\n') && !delimiters.is_empty() {
+                let (document, after) = split_document(rest, delimiters.remove(0));
+                if document.replace("${files}", "").contains(FILES[0]) {
+                    return Err(IN_DOCUMENT);
+                }
+                script.text.push_str(document);
+                rest = after;
+                continue;
+            }
+            let is_arithmetic = nesting.ends_with(&[Within::Parentheses; 2]);
+            if bare && !is_arithmetic && !script.text.ends_with('<') {
+                delimiters.extend(delimiter(rest));
+            }
             let is_variable = script.text.ends_with('$');
             let files = FILES.iter().find_map(|form| rest.strip_prefix(form));
             if let Some(after) = files.filter(|_| bare && !is_variable) {
+                if nesting.contains(&Within::Function) {
+                    return Err(IN_FUNCTION);
+                }
                 script.text.push_str("\"$@\"");
                 script.takes_files = true;
                 rest = after;
@@ -52,6 +77,26 @@ impl Script {
     }
 }
 
+/// The word after a `<<` that `rest` starts with.
+fn delimiter(rest: &str) -> Option<&str> {
+    let word = rest.strip_prefix("<<")?.trim_start_matches(['-', ' ', '\'', '"', '\\']);
+    word.split(|c: char| c.is_whitespace() || "'\"<>|&;()".contains(c))
+        .next()
+        .filter(|it| !it.is_empty())
+}
+
+/// Splits `rest` after the line that holds only `delimiter`.
+fn split_document<'a>(rest: &'a str, delimiter: &str) -> (&'a str, &'a str) {
+    let mut length = 0;
+    for line in rest.split_inclusive('\n') {
+        length += line.len();
+        if line.trim() == delimiter {
+            break;
+        }
+    }
+    rest.split_at(length)
+}
+
 /// Follows the shell over the first token of `rest`, and returns its length.
 fn step(rest: &str, read: &str, nesting: &mut Vec<Within>) -> usize {
     let mut chars = rest.chars();
@@ -61,6 +106,7 @@ fn step(rest: &str, read: &str, nesting: &mut Vec<Within>) -> usize {
         (Some(Within::SingleQuotes), '\'')
         | (Some(Within::DoubleQuotes), '"')
         | (Some(Within::Parentheses), ')')
+        | (Some(Within::Function), '}')
         | (Some(Within::Comment), '\n') => drop(nesting.pop()),
         (Some(Within::SingleQuotes | Within::Comment), _) => {}
         (_, '\\') => return 1 + chars.next().map_or(0, char::len_utf8),
@@ -71,6 +117,9 @@ fn step(rest: &str, read: &str, nesting: &mut Vec<Within>) -> usize {
         (_, '\'') => nesting.push(Within::SingleQuotes),
         (_, '"') => nesting.push(Within::DoubleQuotes),
         (_, '(') => nesting.push(Within::Parentheses),
+        (within, '{') if within == Some(&Within::Function) || read.trim_end().ends_with("()") => {
+            nesting.push(Within::Function)
+        }
         (_, '#') if starts_word => nesting.push(Within::Comment),
         _ => {}
     }
@@ -88,6 +137,10 @@ mod tests {
             (r#"lint "{files}" '{files}'"#, r#"lint "$@" "$@""#, true),
             (r#"test -z "$(gofmt -l {files})""#, r#"test -z "$(gofmt -l "$@")""#, true),
             ("# don't {files}\nlint {files}", "# don't {files}\nlint \"$@\"", true),
+            ("cat <<-'E'\nit's\n\tE\nlint {files}", "cat <<-'E'\nit's\n\tE\nlint \"$@\"", true),
+            ("a=$((1 << 2))\nlint {files}", "a=$((1 << 2))\nlint \"$@\"", true),
+            ("cat <<<a\nlint {files}", "cat <<<a\nlint \"$@\"", true),
+            ("f() { a ${b}; }; f {files}", r#"f() { a ${b}; }; f "$@""#, true),
             (r"echo it\'s {files}", r#"echo it\'s "$@""#, true),
             (r#"echo ${files} "${files}""#, r#"echo ${files} "${files}""#, false),
             ("git diff '${BASE_BRANCH}...'", r#"git diff ''"${BASE_BRANCH}"'...'"#, false),
@@ -95,6 +148,13 @@ mod tests {
             let script = Script::parse(command).unwrap();
             assert_eq!((script.text.as_str(), script.takes_files), (text, takes_files));
         }
+    }
+
+    #[test]
+    fn files_are_refused_where_they_would_stand_for_no_file() {
+        assert!(Script::parse("check() { echo ${a}; lint {files}; }; check").is_err());
+        assert!(Script::parse("check()\n{\n  test -z \"$(lint {files})\"\n}\ncheck").is_err());
+        assert!(Script::parse("bash <<'EOF'\nlint {files}\nEOF").is_err());
     }
 
     #[test]
