@@ -199,3 +199,18 @@ fn no_file_outside_the_project_is_sent_or_shown() {
     let prompt = world.calls("reviewer").join("\n");
     assert!(prompt.contains("outside/secret") && !prompt.contains(SECRET), "{prompt}");
 }
+
+#[test]
+fn set_up_commands_write_nothing_through_a_link_that_leaves_the_project() {
+    let world = with_probe("lint");
+    world.write("../outside/claude/settings.json", "{}");
+    world.sh("mv .gauntlet ../outside/gauntlet && ln -s ../outside/gauntlet .gauntlet \
+        && ln -s ../outside/claude .claude");
+    let before = outside(&world);
+    for arguments in
+        ["hooks install --agent claude", "plugin add hygiene", "plugin add ../probe.wasm"]
+    {
+        world.gauntlet(arguments).refuses().says("not among the files of");
+        assert_eq!(outside(&world), before, "{arguments}");
+    }
+}

@@ -166,6 +166,8 @@ impl<'a> Installation<'a> {
 
     /// The component comes first, so that the config never names one that is not there.
     pub fn apply(&self) -> Result<()> {
+        let path = self.root.join(&self.origin);
+        let config = files::resolve_inside(self.root, &path).cannot("write", &path)?;
         if let Some(copy) = self.copy() {
             let directory = copy.parent().expect("it is inside the project");
             std::fs::create_dir_all(directory).cannot("create", directory)?;
@@ -174,9 +176,7 @@ impl<'a> Installation<'a> {
         } else if let Source::Url { .. } = self.candidate.source {
             download::keep(&self.candidate.bytes, &self.candidate.sha256);
         }
-        let path = self.root.join(&self.origin);
-        let rewrite = |real: PathBuf| files::rewrite(&real, self.text.as_bytes(), None);
-        path.canonicalize().and_then(rewrite).cannot("write", &path)
+        files::rewrite(&config, self.text.as_bytes(), None).cannot("write", &path)
     }
 }
 
