@@ -57,13 +57,15 @@ fn a_review_that_is_off_runs_on_request_with_its_context() {
 }
 
 #[test]
-fn a_review_file_from_windows_reads_like_a_clean_one() {
-    let world = reviewed("");
-    let file = "\u{feff}\r\n--- \r\nmodel: small \r\n---\r\nFind bugs.\r\n---\r\nAll of them.\r\n";
-    world.write(".gauntlet/reviews/quality.md", file);
-    world.run().passes();
-    assert!(world.calls("claude")[0].contains("--model small "));
-    assert!(world.last_prompt().contains("Find bugs.\n---\nAll of them."));
+fn a_review_file_reads_alike_with_any_line_ending() {
+    for ending in ["\r\n", "\r"] {
+        let world = reviewed("");
+        let file = "\u{feff}\n--- \nmodel: small \n---\nFind bugs.\n---\nAll of them.\n";
+        world.write(".gauntlet/reviews/quality.md", file.replace('\n', ending));
+        world.run().passes();
+        assert!(world.calls("claude")[0].contains("--model small "));
+        assert!(world.last_prompt().contains("Find bugs.\n---\nAll of them."));
+    }
 }
 
 #[test]

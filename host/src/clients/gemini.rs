@@ -136,6 +136,8 @@ impl Reviewer for Gemini {
         let models = report["stats"]["models"].as_object().into_iter().flat_map(|it| it.values());
         let written = ["/tokens/candidates", "/tokens/thoughts"];
         let usage = Usage::sum(models, &["/tokens/prompt"], &written);
-        Some(Ok(Review { text: text(&report["response"])?, usage }))
+        // The model may quote our backslashes, which would spoil its paths or its JSON.
+        let text = text(&report["response"])?.replace(r"\\@", "@").replace(r"\@", "@");
+        Some(Ok(Review { text, usage }))
     }
 }

@@ -186,7 +186,8 @@ fn check_among(gate: &Arc<Gate>, peers: &[Arc<Gate>]) -> Result<()> {
 /// A review's front matter, and the prompt below it.
 fn read_markdown(shared: &Shared, origin: &str) -> Result<(Document, Option<String>)> {
     let text = gate::read_inside(shared.root, &shared.root.join(origin))
-        .map_err(|error| Error::config(format!("cannot read {origin}: {error}")))?;
+        .map_err(|error| Error::config(format!("cannot read {origin}: {error}")))?
+        .replace('\r', "\n");
     let is_fence = |line: &&str| line.trim_end() == "---";
     let lines: Vec<_> = text.lines().collect();
     let first = lines.iter().position(|line| !line.trim().is_empty());

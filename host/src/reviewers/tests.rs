@@ -99,6 +99,13 @@ fn noise_around_the_envelope_is_passed_over() {
 }
 
 #[test]
+fn gemini_gives_back_at_signs_without_our_backslashes() {
+    let report = json!({"response": r#"{"file": "\\@types/a.ts", "issue": "\@cache"}"#});
+    let review = interpret("gemini", 0, report.to_string().as_bytes(), b"").unwrap();
+    assert_eq!(review.text, r#"{"file": "@types/a.ts", "issue": "@cache"}"#);
+}
+
+#[test]
 fn reads_cursors_documented_envelope() {
     let done = br#"{"type":"result","subtype":"success","is_error":false,"result":"fine"}"#;
     assert_eq!(interpret("cursor", 0, done, b"").unwrap().text, "fine");
