@@ -21,6 +21,7 @@ mod sandbox;
 mod sandbox_grants;
 mod session;
 mod setup;
+mod shared_passes;
 mod stop_hook;
 mod stranger;
 mod support;

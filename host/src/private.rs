@@ -1,7 +1,7 @@
 //! gauntlet's own directory in `.git`, which no branch can plant files in.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -97,6 +97,17 @@ impl Store {
             written => written,
         };
         written.cannot("write", &path)
+    }
+
+    /// Quicker than [`Self::write`], but not atomic: for a cache whose checksum shows a torn write.
+    pub fn overwrite(&self, name: &str, content: &[u8]) -> Result<()> {
+        let path = self.path.join(name);
+        let overwrite = || {
+            let mut file = unix::open_unlinked(&path, File::options().write(true))?;
+            file.write_all(content)?;
+            file.set_len(content.len() as u64)
+        };
+        overwrite().or_else(|_| self.write(name, content))
     }
 
     /// None if the file is missing or damaged.

@@ -4,7 +4,6 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::Args;
-use rayon::prelude::*;
 
 use super::hooks::{self, HookArgs};
 use super::output::{self, Stream, say};
@@ -184,8 +183,7 @@ fn prepare(site: Site) -> Result<()> {
     let events = super::listen(&project, Stream::Stdout);
     let library = Library::new(&project, &events);
     let pinned = Position::find(&project, &Span::Session, None);
-    let loads = project.config.gates.par_iter().filter_map(|gate| library.load(&gate.plugin).err());
-    let mut problems: Vec<_> = loads.collect();
+    let mut problems = library.load_all(project.config.gates.iter().map(|gate| &gate.plugin));
     problems.extend(pinned.err());
     problems.iter().for_each(|error| output::notice(&error.to_string().replace("\nhint:", ";")));
     Ok(())

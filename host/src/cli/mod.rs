@@ -38,7 +38,7 @@ use output::Stream;
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    crate::unix::spare_address_space();
+    crate::unix::tune_allocator();
     let cli = Cli::parse();
     // A client may take any exit code but 0 for a block.
     let is_hook = matches!(cli.command, Command::StopHook | Command::Hook(_));

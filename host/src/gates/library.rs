@@ -1,6 +1,6 @@
 //! Loads each component once, and only when a job needs it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::{Source, download};
@@ -34,6 +34,17 @@ impl<'a> Library<'a> {
             .or_default()
             .clone();
         slot.get_or_init(|| self.load_anew(source).map(Arc::new)).clone()
+    }
+
+    /// Loads components side by side, and returns the errors. Each gets a thread: one of rayon's
+    /// would take up another load while it compiled, and could wait for itself.
+    pub fn load_all<'s>(&self, sources: impl Iterator<Item = &'s Source>) -> Vec<Error> {
+        let mut seen = HashSet::new();
+        std::thread::scope(|scope| {
+            let distinct = sources.filter(|source| seen.insert(*source));
+            let loads: Vec<_> = distinct.map(|source| scope.spawn(|| self.load(source))).collect();
+            loads.into_iter().filter_map(|load| load.join().ok()?.err()).collect()
+        })
     }
 
     /// Whether a gate may report sensitive findings. What cannot be loaded cannot be ruled out.

@@ -7,6 +7,7 @@ mod grants;
 mod library;
 mod manifest;
 mod programs;
+mod reads;
 mod request;
 mod source;
 
@@ -15,5 +16,6 @@ pub use grants::{Grants, Need};
 pub use library::Library;
 pub use manifest::Manifest;
 pub use programs::Program;
+pub use reads::Reads;
 pub use request::{File, FileKind, Request, Stage};
 pub use source::Source;

@@ -56,6 +56,7 @@ impl IndexSummary {
         let mut rest = Reader(index.strip_prefix(b"DIRC")?);
         let version = rest.u32().filter(|version| (2..=4).contains(version))?;
         let (mut summary, mut shape, mut path) = (Self::default(), Xxh3::new(), Vec::new());
+        let mut record = Vec::new();
         for _ in 0..rest.u32()? {
             let length_before = rest.0.len();
             let mode = &rest.take(STAT_BYTES)?[MODE_AT..MODE_AT + 4];
@@ -73,11 +74,13 @@ impl IndexSummary {
             let hidden = flags & ASSUME_UNCHANGED != 0 || more_flags & SKIP_WORKTREE != 0;
             // For these, the snapshot takes the id from the index rather than from a file.
             let binding_id = if hidden || mode[2] >> 4 == SUBMODULE { id } else { b"" };
-            for field in
-                [mode, &flags.to_be_bytes(), &more_flags.to_be_bytes(), binding_id, &path, b"\0"]
-            {
-                shape.update(field);
-            }
+            record.clear();
+            record.extend_from_slice(mode);
+            record.extend([flags, more_flags].map(u16::to_be_bytes).as_flattened());
+            record.extend_from_slice(binding_id);
+            record.extend_from_slice(&path);
+            record.push(0);
+            shape.update(&record);
             summary.hides_files |= hidden;
             summary.ids.extend(&id[..8]);
             visit(&path, &id[..8]);

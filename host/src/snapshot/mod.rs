@@ -161,7 +161,7 @@ fn load(project: &Project) -> Option<Survey> {
 fn save(project: &Project, survey: Survey) -> Survey {
     let mut body = postcard::to_stdvec(&survey).expect("a survey is plain data");
     body.extend(checksum(project, &body));
-    if let Err(error) = project.private.own.write(CACHE, &body) {
+    if let Err(error) = project.private.own.overwrite(CACHE, &body) {
         tracing::debug!(%error, "the next snapshot will be slower");
     }
     survey

@@ -100,9 +100,11 @@ impl Surveyor<'_> {
     /// Asks git about every file. `large` spares hashing again those that have not moved.
     pub fn full(&self, large: BTreeMap<BString, Large>) -> Result<Survey> {
         let repo = &self.project.repo;
-        let (mut settings, index) = (Settings::read(repo)?, IndexSummary::read(repo));
         let project = [repo.prefix.clone()];
-        let status = repo.status(&project)?;
+        // Read after git had looked, the index could hide from the next snapshot that it changed.
+        let index = IndexSummary::read(repo);
+        let (status, settings) = rayon::join(|| repo.status(&project), || Settings::read(repo));
+        let (mut settings, status) = (settings?, status?);
         for above in
             self.project.root.ancestors().skip(1).take_while(|it| it.starts_with(&repo.worktree))
         {
@@ -158,15 +160,14 @@ impl Surveyor<'_> {
         }
         let index = Stat::of(&self.index_path());
         let is_index_touched = Stamp::of(index) != survey.index.0;
-        let mut staged = Vec::new();
+        let (watch, summary) = (&survey.watch, &mut survey.index.1);
+        let (movement, staged) = watch.movement(repo, self.root, self.moment, || {
+            if is_index_touched { summary.as_mut()?.refresh(repo) } else { Some(Vec::new()) }
+        });
+        let Some(staged) = staged else { return Ok(Update::Impossible) };
         if is_index_touched {
-            match survey.index.1.as_mut().and_then(|summary| summary.refresh(repo)) {
-                Some(paths) => staged = paths,
-                None => return Ok(Update::Impossible),
-            }
             survey.index.0 = Stamp::settled(index, self.moment);
         }
-        let mut movement = survey.watch.movement(repo, self.root, self.moment);
         if movement.is_none() && !is_index_touched {
             return Ok(Update::Unchanged);
         }
@@ -179,12 +180,11 @@ impl Surveyor<'_> {
         }
         survey.watch.accept(&movement);
         // Whether git converts a file's line endings depends on the version in the index.
-        movement
-            .touched
-            .extend(staged.into_iter().filter(|path| survey.watch.stamp(path).is_some()));
+        let staged = staged.into_iter().filter(|path| survey.watch.stamp(path).is_some());
+        let touched: BTreeSet<_> = movement.touched.into_iter().chain(staged).collect();
 
         let (mut edits, mut questions) = (Edits::new(), BTreeSet::from_iter(movement.renamed));
-        for path in movement.touched {
+        for path in touched {
             let was_file = repo.find(survey.tree, &path)?.is_some_and(|entry| entry.mode.is_file());
             match self.read_verbatim(survey.storage, &path).filter(|_| was_file) {
                 Some((content, mode, stat)) => {

@@ -13,6 +13,8 @@ use crate::unix::stat::{Dir, Stamp, Stat, Type};
 
 /// Below this many names, starting threads costs more than it saves.
 const PARALLEL_FROM: usize = 600;
+/// Directories differ much in size, so a thread takes only a few at a time.
+const DIRECTORIES_AT_ONCE: usize = 32;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Watch {
@@ -106,20 +108,29 @@ impl Watch {
         }
     }
 
-    /// Compares every name with its stamp.
-    pub fn movement(&self, repo: &Repo, root: &Dir, moment: SystemTime) -> Movement {
+    /// Compares every name with its stamp, and does `meanwhile` on the same threads.
+    pub fn movement<T: Send>(
+        &self,
+        repo: &Repo,
+        root: &Dir,
+        moment: SystemTime,
+        meanwhile: impl FnOnce() -> T + Send,
+    ) -> (Movement, T) {
         let directories: Vec<_> = self.directories.iter().collect();
         let check =
             |&(path, directory): &(&BString, &Directory)| check(root, path, directory, moment);
         let size: usize = directories.iter().map(|(_, directory)| directory.entries.len()).sum();
-        let mut movement = if size < PARALLEL_FROM {
-            directories.iter().map(check).fold(Movement::default(), Movement::and)
+        let (mut movement, done) = if size < PARALLEL_FROM {
+            (directories.iter().map(check).fold(Movement::default(), Movement::and), meanwhile())
         } else {
-            directories.par_iter().map(check).reduce(Movement::default, Movement::and)
+            let checks = directories.par_iter().with_max_len(DIRECTORIES_AT_ONCE).map(check);
+            let (done, movement) =
+                rayon::join(meanwhile, || checks.reduce(Movement::default, Movement::and));
+            (movement, done)
         };
         let moved = self.nested.iter().filter(|(path, head)| repo.nested_head(path) != **head);
         movement.renamed.extend(moved.map(|(path, _)| path.clone()));
-        movement
+        (movement, done)
     }
 
     /// Takes the stamps of the directories that were listed again.
@@ -175,13 +186,16 @@ impl Watch {
 
 fn check(root: &Dir, path: &BString, directory: &Directory, moment: SystemTime) -> Movement {
     let mut movement = Movement::default();
-    let Ok(open) = root.subdir(path) else {
+    let stat = root.stat(path);
+    if stat.is_none_or(|stat| stat.kind != Type::Directory) {
         movement.renamed.push(path.clone());
         return movement;
-    };
-    let stat = open.own_stat();
+    }
     if Stamp::of(stat) != directory.stamp {
-        let present = open.names().unwrap_or_default();
+        let Ok(present) = root.names(path) else {
+            movement.renamed.push(path.clone());
+            return movement;
+        };
         let came = present.iter().filter(|name| directory.position(name).is_none());
         let unwatched = directory.iter().filter(|(_, stamp)| stamp.is_none()).map(|(name, _)| name);
         let went =
@@ -190,9 +204,15 @@ fn check(root: &Dir, path: &BString, directory: &Directory, moment: SystemTime) 
         movement.renamed.extend(names.map(|name| git::join(path, without_slash(name))));
         movement.relisted.push((path.clone(), Stamp::settled(stat, moment)));
     }
+    // Most directories are small, and opening one costs more than walking its path a few times.
+    let mut file = path.clone();
+    file.extend((!path.is_empty()).then_some(b'/'));
+    let name_at = file.len();
     for (name, stamp) in directory.iter() {
-        if stamp.is_some_and(|stamp| stamp != Stamp::of(open.stat(name))) {
-            movement.touched.push(git::join(path, name));
+        file.truncate(name_at);
+        file.extend_from_slice(name);
+        if stamp.is_some_and(|stamp| stamp != Stamp::of(root.stat(&file))) {
+            movement.touched.push(file.clone());
         }
     }
     movement
@@ -245,11 +265,11 @@ impl<'a> Listed<'a> {
 impl Walk<'_> {
     fn directory(&self, path: BString, tree: Option<Id>) -> Result<Seen> {
         let mut seen = Seen::default();
-        let open = self.root.subdir(&path).ok();
-        let mut stamp = Stamp::settled(open.as_ref().and_then(Dir::own_stat), self.moment);
-        let present = open.as_ref().and_then(|open| open.names().ok()).unwrap_or_default();
+        let stat = self.root.stat(&path);
+        let present = self.root.names(&path).ok();
+        let mut stamp = Stamp::settled(stat.filter(|_| present.is_some()), self.moment);
         let mut entries: BTreeMap<BString, Option<Entry>> =
-            present.iter().map(|name| (without_slash(name).into(), None)).collect();
+            present.iter().flatten().map(|name| (without_slash(name).into(), None)).collect();
         if let Some(tree) = tree {
             entries.extend(self.repo.entries(tree)?.into_iter().map(|(name, it)| (name, Some(it))));
         }
@@ -257,7 +277,7 @@ impl Walk<'_> {
         let mut listed = Listed::new(&path, Names::new());
         listed.is_settled = ![Stamp::UNKNOWN, Stamp::ABSENT].contains(&stamp);
         for (name, entry) in entries {
-            let stat = open.as_ref().and_then(|open| open.stat(&name));
+            let stat = present.as_ref().and_then(|_| self.root.stat(&git::join(&path, &name)));
             self.sort(&mut listed, &mut seen, &name, stat, entry);
         }
         if !listed.is_explained {

@@ -1,6 +1,7 @@
 //! Everything that is particular to Unix: processes, stat data, links and permissions.
 
 pub mod process;
+mod spawn;
 pub mod stat;
 pub mod terminal;
 
@@ -102,13 +103,26 @@ pub fn is_address_space_limited() -> bool {
     rustix::process::getrlimit(rustix::process::Resource::As).current.is_some()
 }
 
-/// glibc reserves 64 MiB of address space for each thread, which would soon use up a capped one.
+/// Makes glibc's allocator suit a short run on many threads.
 #[allow(unsafe_code)]
-pub fn spare_address_space() {
+pub fn tune_allocator() {
     #[cfg(target_env = "gnu")]
-    if is_address_space_limited() {
-        // SAFETY: this only sets one of the allocator's parameters, under its own lock.
-        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    {
+        let parameters: &[_] = if is_address_space_limited() {
+            // It reserves 64 MiB for each thread, which would soon use up the address space.
+            &[(libc::M_ARENA_MAX, 1)]
+        } else {
+            // Memory that goes back to the kernel at once is paid for again, a fault for each page.
+            &[
+                (libc::M_TOP_PAD, 1 << 20),
+                (libc::M_MMAP_THRESHOLD, 4 << 20),
+                (libc::M_TRIM_THRESHOLD, 32 << 20),
+            ]
+        };
+        for &(parameter, value) in parameters {
+            // SAFETY: this only sets one of the allocator's parameters, under its own lock.
+            unsafe { libc::mallopt(parameter, value) };
+        }
     }
 }
 

@@ -2,15 +2,16 @@
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
-use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::process::{ChildStdin, Command, Stdio};
 use std::sync::{OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
+use super::spawn::spawn;
 use crate::{environment, files, git};
 
 /// How long a program may take to tidy up between SIGTERM and SIGKILL.
@@ -51,9 +52,9 @@ pub fn stream(
     log: Option<&File>,
     until: Option<Instant>,
 ) -> io::Result<Ending> {
-    let output = || log.map_or(Ok(Stdio::null()), |log| log.try_clone().map(Stdio::from));
-    command.stdin(Stdio::null()).stdout(output()?).stderr(output()?);
-    supervise(command, until, None)
+    let null = File::options().read(true).write(true).open("/dev/null")?;
+    let output = log.unwrap_or(&null);
+    supervise(command, [&null, output, output], until, None)
 }
 
 /// Runs a program on `input`. It fails if either output passes `limit` bytes.
@@ -69,11 +70,10 @@ pub fn capture(
         (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input)?;
     stdin.rewind()?;
-    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let overflows = || {
         [&stdout, &stderr].iter().any(|file| file.metadata().is_ok_and(|meta| meta.len() > limit))
     };
-    let ending = supervise(command, until, Some(&overflows))?;
+    let ending = supervise(command, [&stdin, &stdout, &stderr], until, Some(&overflows))?;
     let read = |mut file: &File| {
         file.rewind()?;
         files::read_open(file, limit).map_err(|error| {
@@ -87,14 +87,13 @@ type Overflows<'a> = Option<&'a (dyn Fn() -> bool + Sync)>;
 
 fn supervise(
     command: &mut Command,
+    streams: [&File; 3],
     until: Option<Instant>,
     overflows: Overflows,
 ) -> io::Result<Ending> {
     git::forget_location(command).env(environment::NESTED, "1");
     let mut guardian = guardian()?;
-    enrol_on_start(command, guardian);
-    let mut child = command.spawn()?;
-    let group = Pid::from_child(&child);
+    let (group, started) = spawn(command, streams, guardian.as_fd())?;
 
     let stopped = thread::scope(|scope| {
         let (ended, on_end) = mpsc::channel::<()>();
@@ -107,8 +106,10 @@ fn supervise(
         watcher.is_some_and(|watcher| watcher.join().unwrap_or(true))
     });
     let _ = rustix::process::kill_process_group(group, Signal::KILL);
-    let _ = guardian.write_all(format!("- {}\n", child.id()).as_bytes());
-    let code = child.wait()?.code();
+    let _ = guardian.write_all(format!("- {}\n", group.as_raw_nonzero()).as_bytes());
+    let reap = || rustix::process::waitpid(Some(group), WaitOptions::empty());
+    let code = rustix::io::retry_on_intr(reap)?.and_then(|(_, status)| status.exit_status());
+    started?;
     Ok(if stopped { Ending::TimedOut } else { code.map_or(Ending::Signalled, Ending::Exited) })
 }
 
@@ -146,22 +147,4 @@ fn guardian() -> io::Result<&'static ChildStdin> {
     PIPE.get_or_init(start)
         .as_ref()
         .map_err(|error| io::Error::other(format!("cannot start /bin/sh: {error}")))
-}
-
-/// Has the child leave the terminal, lead a group and tell the guardian, all before the program
-/// starts. Told by the parent, the guardian would miss a child whose parent is killed in between.
-#[expect(unsafe_code)]
-fn enrol_on_start(command: &mut Command, guardian: &'static ChildStdin) {
-    let pipe = guardian.as_raw_fd();
-    let enrol = move || {
-        let group = rustix::process::setsid()?;
-        let mut line = io::Cursor::new([0; 16]);
-        writeln!(line, "+ {}", group.as_raw_nonzero())?;
-        // SAFETY: the pipe lives in a static, so it stays open.
-        let pipe = unsafe { BorrowedFd::borrow_raw(pipe) };
-        rustix::io::write(pipe, &line.get_ref()[..line.position() as usize])?;
-        Ok(())
-    };
-    // SAFETY: the closure neither allocates nor locks, so it is sound between fork and exec.
-    unsafe { command.pre_exec(enrol) };
 }

@@ -114,15 +114,6 @@ impl Dir {
         Ok(Self(File::open(path)?.into()))
     }
 
-    pub fn subdir(&self, path: &[u8]) -> io::Result<Self> {
-        Ok(Self(rustix::fs::openat(
-            &self.0,
-            or_dot(path),
-            Self::FLAGS | OFlags::DIRECTORY,
-            Mode::empty(),
-        )?))
-    }
-
     pub fn file(&self, path: &[u8]) -> io::Result<File> {
         Ok(rustix::fs::openat(&self.0, path, Self::FLAGS | OFlags::NONBLOCK, Mode::empty())?.into())
     }
@@ -131,23 +122,21 @@ impl Dir {
         rustix::fs::statat(&self.0, or_dot(path), AtFlags::SYMLINK_NOFOLLOW).ok().map(Stat::from)
     }
 
-    pub fn own_stat(&self) -> Option<Stat> {
-        Stat::of_open(&self.0).ok()
-    }
-
-    /// The names in this directory, sorted, with a slash after those of directories.
-    pub fn names(&self) -> io::Result<Vec<BString>> {
+    /// The names in a directory, sorted, with a slash after those of directories.
+    pub fn names(&self, path: &[u8]) -> io::Result<Vec<BString>> {
+        let flags = Self::FLAGS | OFlags::DIRECTORY;
+        let directory = rustix::fs::openat(&self.0, or_dot(path), flags, Mode::empty())?;
         let mut names = Vec::new();
-        for entry in rustix::fs::Dir::read_from(&self.0)? {
+        for entry in rustix::fs::Dir::new(directory)? {
             let entry = entry?;
             let mut name = BString::from(entry.file_name().to_bytes());
             if name == "." || name == ".." {
                 continue;
             }
             let is_directory = match entry.file_type() {
-                FileType::Unknown => {
-                    self.stat(&name).is_some_and(|stat| stat.kind == Type::Directory)
-                }
+                FileType::Unknown => self
+                    .stat(&[or_dot(path), b"/", &name].concat())
+                    .is_some_and(|stat| stat.kind == Type::Directory),
                 known => known == FileType::Directory,
             };
             name.extend(is_directory.then_some(b'/'));

@@ -12,7 +12,7 @@ use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::limits::{Clock, Memory};
-use crate::gates::{Answer, Request};
+use crate::gates::{Answer, Reads, Request};
 use crate::text;
 
 /// How much a guest may write to its standard output and error.
@@ -25,6 +25,7 @@ pub struct Guest {
     request: Option<Arc<Request>>,
     pub may_be_sensitive: bool,
     pub answer: Answer,
+    pub reads: Reads,
     pub table: ResourceTable,
     pub clock: Clock,
     memory: Memory,
@@ -43,6 +44,7 @@ impl Guest {
             request,
             may_be_sensitive: false,
             answer: Answer::default(),
+            reads: Reads::default(),
             table: ResourceTable::new(),
             memory: Memory::default(),
             wasi: wasi.build(),

@@ -4,6 +4,7 @@ mod cache;
 mod guest;
 mod imports;
 mod limits;
+mod shares;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -11,12 +12,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rayon::prelude::*;
 use wasmtime::component::{Component, HasSelf, Linker};
 use wasmtime::{Config, Engine, Store, Trap};
 
 use crate::error::{Error, Fault, Result};
-use crate::gates::{Answer, Manifest, Request};
+use crate::gates::{Answer, Manifest, Reads, Request};
 use crate::text;
 use cache::Cache;
 use guest::Guest;
@@ -27,18 +27,18 @@ pub const INTERFACE_VERSION: &str = "1.0.0";
 /// How long a gate's own code may run, unless its `timeout` says otherwise.
 const USUAL_TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_MANIFEST_BYTES: usize = 1 << 20;
-/// The least and the most changes that one instance of a per-file gate is handed.
-const SHARE: Range<usize> = 200..2000;
 
 pub struct Runtime {
     linker: Linker<Guest>,
     cache: Option<Cache>,
+    shares: shares::Queue,
 }
 
 /// A component that is ready to run.
 pub struct Plugin {
     linked: GatePre<Guest>,
     pub manifest: Manifest,
+    shares: shares::Queue,
 }
 
 impl Runtime {
@@ -49,14 +49,17 @@ impl Runtime {
             let engine = Engine::new(
                 limits::fit_address_space(&mut Config::new())
                     .epoch_interruption(true)
-                    .wasm_backtrace_max_frames(None),
+                    .wasm_backtrace_max_frames(None)
+                    .generate_address_map(false)
+                    .native_unwind_info(false),
             )?;
             limits::start_ticking(&engine);
             let mut linker = Linker::new(&engine);
             wasmtime_wasi::p2::add_to_linker_sync(&mut linker)?;
             guest::bound_sleep(linker.allow_shadowing(true))?;
             Gate::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
-            wasmtime::error::Ok(Self { cache: Cache::open(&engine, worktree), linker })
+            let cache = Cache::open(&engine, worktree);
+            wasmtime::error::Ok(Self { linker, cache, shares: Default::default() })
         };
         start().map_err(|error| {
             Error::new(Fault::System, format!("cannot start the wasm engine: {error:#}"))
@@ -85,7 +88,7 @@ impl Runtime {
             cause: format!("{name} cannot describe itself: {}", error.cause),
             ..error
         })?;
-        Ok(Plugin { linked, manifest })
+        Ok(Plugin { linked, manifest, shares: self.shares.clone() })
     }
 }
 
@@ -152,26 +155,30 @@ fn settle<T>(store: &Store<Guest>, result: wasmtime::Result<T>) -> Result<T> {
 
 impl Plugin {
     /// Runs the gate. An error means that it could not answer.
-    pub fn run(&self, request: &Arc<Request>) -> Result<Answer> {
+    pub fn run(self: &Arc<Self>, request: &Arc<Request>) -> Result<Answer> {
         let total = request.due.changes.len();
-        if !self.manifest.is_per_file() || total <= SHARE.start {
-            return self.run_share(request, 0..total);
+        if !self.manifest.is_per_file() || total <= shares::SIZE.start {
+            return self.run_share(request, 0..total, &mut Reads::default());
         }
-        let share = (total / (rayon::current_num_threads() * 4)).clamp(SHARE.start, SHARE.end);
-        let starts = (0..total).into_par_iter().step_by(share);
-        let answers = starts.map(|start| self.run_share(request, start..total.min(start + share)));
-        answers.try_reduce(Answer::default, Answer::and)
+        self.shares.run(self, request)
     }
 
-    fn run_share(&self, request: &Arc<Request>, share: Range<usize>) -> Result<Answer> {
+    fn run_share(
+        &self,
+        request: &Arc<Request>,
+        share: Range<usize>,
+        reads: &mut Reads,
+    ) -> Result<Answer> {
         let limit = request.job.gate.timeout.unwrap_or(USUAL_TIME_LIMIT);
         let mut store = Guest::store(self.linked.engine(), Some(request.clone()), limit);
         store.data_mut().may_be_sensitive = self.manifest.may_be_sensitive();
+        store.data_mut().reads = std::mem::take(reads);
         let returned = self.linked.instantiate(&mut store).and_then(|gate| {
             let call = store.data_mut().table.push(Call(share))?;
             gate.call_run(&mut store, call)
         });
         let returned = settle(&store, returned);
+        *reads = std::mem::take(&mut store.data_mut().reads);
         let answer = store.into_data().finish();
         returned?.map_err(|cause| Error::new(Fault::System, text::head(&cause, 4000)))?;
         Ok(answer)

@@ -36,7 +36,8 @@ impl wit::HostFile for Guest {
     }
 
     fn read(&mut self, file: Resource<File>) -> Result<Result<Vec<u8>, String>> {
-        Ok(self.request()?.read(self.table.get(&file)?)?)
+        let request = self.request()?.clone();
+        Ok(self.reads.read(&request, self.table.get(&file)?)?)
     }
 
     fn drop(&mut self, file: Resource<File>) -> Result<()> {
