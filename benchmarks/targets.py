@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import logbook
 import peers
 from measure import Command, Time, require
 from table import Line
@@ -238,6 +239,8 @@ ROWS = {
     "mend": Row(mend_one),
     "elsewhere": Row(passed_elsewhere),
     "first-run": Row(first_run, ["rich"]),
+    "post-tool": Row(logbook.post_tool),
+    "viewer": Row(logbook.viewer),
     "memory-idle": Row(idle_memory, ["django"]),
     "memory-all": Row(all_memory, ["linux"]),
     "memory-output": Row(output_memory, ["rich"]),
