@@ -12,6 +12,7 @@ mod fix;
 mod jobs;
 mod limits;
 mod logbook;
+mod logbook_terminal;
 mod output;
 mod plugin_add;
 mod plugin_authoring;

@@ -93,6 +93,7 @@ pub enum Command {
         shell: clap_complete::Shell,
     },
     /// Show what the person, the agent and the gates have said and done
+    #[command(after_help = super::logbook::EXAMPLES)]
     Logbook(LogbookArgs),
     /// Keep the logbook. Agent clients call this, with JSON on stdin
     #[command(subcommand)]

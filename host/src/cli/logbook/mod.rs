@@ -27,6 +27,11 @@ use crate::unix::terminal::HeldSignals;
 use rows::SPEAKER_WIDTH;
 use viewer::{Exit, Viewer};
 
+pub const EXAMPLES: &str = "\
+Examples:
+  gauntlet logbook                       Follow it on the whole screen
+  gauntlet logbook --debug | grep Edit   Find the agent's edits";
+
 #[derive(Args)]
 pub struct LogbookArgs {
     /// Show everything, not only messages and verdicts
