@@ -45,7 +45,7 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
 pub fn as_text(content: Vec<u8>) -> io::Result<String> {
     let text = String::from_utf8(content)
         .map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Replaces a file atomically. A symbolic link in its place is replaced, not followed.

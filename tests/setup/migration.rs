@@ -69,6 +69,20 @@ entry_points:
     assert!(world.read("gauntlet_logs/.debug.log").contains("RUN_END status=pass"));
 }
 
+#[test]
+fn files_as_people_save_them_read_like_clean_ones_or_name_the_cause() {
+    let world = World::new("cli: {default_preference: [claude]}\nentry_points: [{path: .}]\n");
+    for newline in ["\r\n", "\r"] {
+        let review = "\u{feff}---\ncli_preference: [codex] # préféré\n---\nLook.\n";
+        world.write(".gauntlet/reviews/r.md", review.replace('\n', newline));
+        world.gauntlet("list").exits(0).says("reviewed by codex");
+    }
+    world.configure("max_retries:\u{a0}2\nentry_points: [{path: .}]\n");
+    world.gauntlet("list").refuses().says("no-break space");
+    world.configure("```yaml\nentry_points: [{path: .}]\n```\n");
+    world.gauntlet("list").refuses().says("Markdown fence");
+}
+
 fn validator_project() -> World {
     let world = with_reviewer(World::new(""));
     world.sh("git rm -rq .gauntlet");

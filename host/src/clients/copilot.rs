@@ -116,6 +116,17 @@ impl Client for Copilot {
         text(&(0..REPLY_LOOKS).find_map(look)?["content"])
     }
 
+    /// Copilot drops `systemMessage`. What it shows, as a warning, is the stderr of a hook that exits 2.
+    fn stop_command(&self, command: &str) -> String {
+        let answer = format!("said=$( exec 2>/dev/null; {command} )");
+        let pass_on = r#"[[ $said == '{"systemMessage":'* ]] || exec echo "$said""#;
+        format!(r#"{answer}; {pass_on}; said=${{said#*:?}}; printf %b "${{said%??}}" >&2; exit 2"#)
+    }
+
+    fn tells_while_blocking(&self) -> bool {
+        false
+    }
+
     fn added_context(&self, _event: Event, text: &str) -> Option<Value> {
         Some(json!({"additionalContext": text}))
     }

@@ -67,6 +67,16 @@ pub trait Client: review::Reviewer {
         answer.decision()
     }
 
+    /// The shell command for the stop hook's entry, given one that prints the answer.
+    fn stop_command(&self, command: &str) -> String {
+        command.into()
+    }
+
+    /// Whether the person sees a message that comes with a block.
+    fn tells_while_blocking(&self) -> bool {
+        true
+    }
+
     /// Words a hook's answer that adds `text` to the agent's context, if the client takes any.
     fn added_context(&self, event: Event, text: &str) -> Option<Value> {
         let event = self.hooks()?.event_name(event);

@@ -174,6 +174,11 @@ impl Stop<'_> {
         let (attempts, warnings) =
             (session.state.attempts, std::mem::take(&mut session.state.warnings));
         let decision = self.answer(session, report.as_ref(), is_inside_interval, warnings.clone());
+        if matches!(decision.answer, Answer::Block { .. })
+            && !self.call.client.tells_while_blocking()
+        {
+            session.state.warnings.clone_from(&warnings);
+        }
         if !warnings.is_empty() || attempts != session.state.attempts {
             // If this fails, the person only hears the warnings twice.
             let _ = session.save();

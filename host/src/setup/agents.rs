@@ -104,7 +104,10 @@ impl Agent {
             if !files().any(|file| file.settings.commands(event).into_iter().any(is_ours)) {
                 let Hook { arguments, otherwise, .. } = hook;
                 let prefix = self.hooks.command_prefix;
-                let command = format!("{prefix}gauntlet {arguments} || echo '{otherwise}'");
+                let mut command = format!("{prefix}gauntlet {arguments} || echo '{otherwise}'");
+                if hook.event == Event::Stop {
+                    command = self.client.stop_command(&command);
+                }
                 let entry = self.hooks.entry(hook.event, &command, hook.timeout);
                 own.settings.add(event, &entry).map_err(|cause| self.refusal(&own.name, &cause))?;
             }

@@ -140,6 +140,9 @@ pub fn scalar(text: &str) -> String {
     if starts_as_word && !is_keyword && text.chars().all(is_plain) && !text.ends_with(' ') {
         return text.to_owned();
     }
+    if text.contains('"') && !text.contains(|c: char| c == '\'' || c.is_control()) {
+        return format!("'{text}'");
+    }
     serde_json::Value::from(text).to_string()
 }
 
@@ -192,8 +195,20 @@ mod tests {
 
     #[test]
     fn any_text_stays_one_string() {
-        for text in ["", ".", "a/*", "True", "1e3", "! a | b", "a #b", "a\nb: c", "é {files}", "a "]
-        {
+        for text in [
+            "",
+            ".",
+            "a/*",
+            "True",
+            "1e3",
+            "! a | b",
+            "a #b",
+            "a\nb: c",
+            "é {files}",
+            "a ",
+            "\"a\"",
+            "\"'",
+        ] {
             let read: Value = serde_yaml::from_str(&format!("key: {}", scalar(text))).unwrap();
             assert_eq!(read, json!({"key": text}));
         }

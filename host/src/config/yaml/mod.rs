@@ -132,6 +132,10 @@ fn syntax_error(name: &str, text: &str, error: &serde_yaml::Error) -> Error {
     let has_tab = text.lines().nth(line - 1).is_some_and(|line| line.contains('\t'));
     Error::config(format!("{name}:{line}:{column}: {cause}")).hint(if has_tab {
         "YAML indents with spaces; replace the tabs"
+    } else if text.lines().take(line).any(|line| line.contains(":\u{a0}")) {
+        "a colon is followed by a no-break space, as in text from a web page; type a plain one"
+    } else if text.trim_start().starts_with("```") {
+        "remove the Markdown fence around the YAML"
     } else {
         "mend the YAML there; text that holds `: ` or starts with a symbol needs quotes"
     })
