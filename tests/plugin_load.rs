@@ -103,5 +103,7 @@ fn a_first_compile_is_announced_and_never_kept_in_the_repository() {
     world.env.insert("XDG_CACHE_HOME".into(), world.path("cache").display().to_string());
     world.gauntlet("run --no-cache").passes().says("Compiling");
     world.gauntlet("plugin inspect ../probe.wasm").exits(0).says("Compiling");
+    world.write("case/after/new.txt", "");
+    world.gauntlet("plugin test ../probe.wasm case --update").exits(0);
     assert!(!world.path("cache").exists());
 }

@@ -23,6 +23,8 @@ pub struct Project {
     pub config: Config,
     pub logs: LogDir,
     pub private: Private,
+    /// The working tree that its files were checked out into. No compiled code is loaded from there.
+    pub checkout: PathBuf,
 }
 
 impl Site {
@@ -70,7 +72,7 @@ impl Site {
         let Self { root, mut repo, .. } = self;
         let logs = LogDir::open(&root, &config, &repo)?;
         let private = Private::open(&mut repo, &logs)?;
-        Ok(Project { root, repo, config, logs, private })
+        Ok(Project { checkout: repo.worktree.clone(), root, repo, config, logs, private })
     }
 }
 

@@ -1,7 +1,7 @@
 //! A component that is named on the command line rather than in a config.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::gates::{Manifest, Source, download};
@@ -14,6 +14,8 @@ pub struct Candidate {
     pub bytes: Cow<'static, [u8]>,
     pub sha256: String,
     pub manifest: Manifest,
+    /// The working tree around the current directory.
+    pub checkout: Option<PathBuf>,
 }
 
 impl Candidate {
@@ -40,12 +42,12 @@ impl Candidate {
             }
         };
         let sha256 = download::sha256(&bytes);
-        let repo = Repo::discover(here).ok().flatten();
-        let runtime = Runtime::start(repo.as_ref().map(|repo| &*repo.worktree))?;
+        let checkout = Repo::discover(here).ok().flatten().map(|repo| repo.worktree);
+        let runtime = Runtime::start(checkout.as_deref())?;
         let plugin = runtime.load(&source.to_string(), &sha256, || {
             on_compile();
             Ok(Cow::Borrowed(&bytes))
         })?;
-        Ok(Self { source, bytes, sha256, manifest: plugin.manifest })
+        Ok(Self { source, bytes, sha256, manifest: plugin.manifest, checkout })
     }
 }

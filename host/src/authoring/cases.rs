@@ -91,7 +91,8 @@ pub fn run(candidate: &Candidate, case: &Path, update: bool) -> Result<Trial> {
     })?;
 
     let reported = describe(&job);
-    let wanted: Vec<_> = expected.iter().flat_map(|text| text.lines()).map(tidy).collect();
+    let wanted: Vec<_> =
+        expected.iter().flat_map(|text| text.split(['\n', '\r'])).map(tidy).collect();
     (trial.missing, trial.unexpected) = (less(&wanted, &reported), less(&reported, &wanted));
     trial.log = log;
     // A crash is never taken down as the right answer.
@@ -150,6 +151,8 @@ fn less(lines: &[String], others: &[String]) -> Vec<String> {
 struct Scratch {
     root: tempfile::TempDir,
     project: PathBuf,
+    /// The working tree that the case comes from.
+    checkout: Option<PathBuf>,
 }
 
 impl Scratch {
@@ -171,14 +174,15 @@ impl Scratch {
         let repo = Repo::create_scratch(&project)?;
         before.write(&project)?;
         repo.commit_scratch()?;
-        Ok(Self { root, project })
+        Ok(Self { root, project, checkout: candidate.checkout.clone() })
     }
 
     /// The gate's result and its log; none if it had nothing to check.
     fn check(&self, fix: bool) -> Result<Option<(JobResult, String)>> {
         let (root, dialect) = (self.project.clone(), Dialect::Gauntlet);
         let site = Site { repo: crate::project::repository(&root)?, root, dialect };
-        let project = site.open_with(Config::load(self.root.path(), dialect)?)?;
+        let mut project = site.open_with(Config::load(self.root.path(), dialect)?)?;
+        project.checkout = self.checkout.clone().unwrap_or(project.checkout);
         let (mut events, log) = (Events::default(), Arc::<OnceLock<String>>::default());
         events.add(LogKeeper { directory: project.logs.path.clone(), log: log.clone() });
         let selection = Selection { span: Span::Uncommitted, ..Selection::default() };

@@ -53,8 +53,7 @@ impl<'a> Library<'a> {
     }
 
     fn load_anew(&self, source: &Source) -> Result<Plugin> {
-        let runtime =
-            self.runtime.get_or_init(|| Runtime::start(Some(&self.project.repo.worktree)));
+        let runtime = self.runtime.get_or_init(|| Runtime::start(Some(&self.project.checkout)));
         let (name, identity) = (source.to_string(), source.identity(self.project)?);
         runtime.as_ref().map_err(Error::clone)?.load(&name, &identity, || {
             self.events.emit(Event::Compiling(&name));

@@ -71,6 +71,12 @@ impl Subject<'_> {
         Name::of(&self.path).is_any(patterns)
     }
 
+    /// `gauntlet plugin add` puts components there to be committed.
+    fn is_added_gate(&self) -> bool {
+        let folders = [".gauntlet/plugins/", ".validator/plugins/"];
+        self.is_any("*.wasm") && folders.iter().any(|folder| self.path.starts_with(folder))
+    }
+
     /// Reports the file as a whole.
     fn report(&self, rule: Rule, message: &str) -> Option<Finding> {
         self.checks(rule).then(|| self.change.report(None, rule.name(), message))
@@ -88,6 +94,7 @@ impl Subject<'_> {
         if is_large(size)
             && !self.change.before().is_some_and(|old| is_large(old.size()))
             && !self.is_any(LOCK_FILES)
+            && !self.is_added_gate()
         {
             let size = size.div_ceil(1 << 10);
             let message = format!("is {size} KiB, over the limit of {limit} KiB");

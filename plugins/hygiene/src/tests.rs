@@ -175,6 +175,14 @@ fn an_unreadable_file_is_measured_and_named() {
 }
 
 #[test]
+fn an_added_gate_may_be_large() {
+    let large = "\0".repeat(600 << 10);
+    let scenario =
+        Scenario::default().added(".gauntlet/plugins/a.wasm", &large).added("a.wasm", &large);
+    assert_eq!(found(scenario), ["a.wasm large-file"]);
+}
+
+#[test]
 fn rules_are_turned_off_by_their_exact_names() {
     let without = |rule| {
         Scenario::default().added("a", "a ").settings(&format!(r#"{{"disable": ["{rule}"]}}"#))
