@@ -7,6 +7,8 @@ use super::settings::Percent;
 use crate::clients::{HookCall, LinesFromEnd, Record};
 
 const DEFAULT_WINDOW: u64 = 200_000;
+/// How many further records may be read for the window. Some transcripts never give it.
+const RECORDS_TO_WINDOW: usize = 2;
 
 /// Follows a transcript. The reading never falls, except at a compaction.
 #[derive(Default, Serialize, Deserialize)]
@@ -36,6 +38,7 @@ impl Gauge {
         self.read_to = lines.end;
 
         let (mut latest, mut window, mut compacted) = (None, call.context_window, false);
+        let mut further = 0..RECORDS_TO_WINDOW;
         for record in lines.filter_map(|line| call.client.record(&line)) {
             match record {
                 Record::Usage { tokens, window: reported } => {
@@ -46,7 +49,7 @@ impl Gauge {
             }
             // Only a fall needs a compaction to explain it, so the search mostly ends at once.
             let is_settled = compacted || latest.is_some_and(|latest| latest >= self.tokens);
-            if is_settled && window.or(self.window).is_some() {
+            if is_settled && (window.or(self.window).is_some() || further.next().is_none()) {
                 break;
             }
         }
