@@ -169,7 +169,8 @@ impl Turn<'_> {
                 .chain(self.job.inputs_in(self.all_changes));
             let paths: std::collections::BTreeSet<_> =
                 since_base.chain(self.due.changes.iter()).map(|it| &it.path).collect();
-            finished.drift = snapshot.drift(&self.stage.project, paths.into_iter())?;
+            let seen = paths.into_iter().filter(|path| !self.due.unseen.contains(*path));
+            finished.drift = snapshot.drift(&self.stage.project, seen)?;
         }
         Ok(())
     }

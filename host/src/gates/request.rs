@@ -209,17 +209,11 @@ impl Request {
     /// What changed in the job's scope since a part answered; none if git has lost that snapshot.
     pub fn changes_since(&self, part: &Part) -> Result<Option<Arc<[Change]>>> {
         let Stage { project, to, .. } = &*self.stage;
-        let Some(then) = part.snapshot.filter(|&snapshot| project.repo.has(snapshot)) else {
+        let Some(then) = part.snapshot.and_then(|id| project.repo.version(id).ok()) else {
             return Ok(None);
         };
-        let then = project.repo.version(then)?;
-        Ok(Some(plan::scoped(
-            project,
-            &self.job,
-            &plan::diff(project, then, *to)?.into(),
-            then,
-            *to,
-        )))
+        let changes = plan::diff_if_kept(project, then, *to);
+        Ok(changes.map(|all| plan::scoped(project, &self.job, &all.into(), then, *to)))
     }
 
     pub fn ask(&self, questions: &[Question]) -> Result<Vec<Result<Reply, String>>> {

@@ -80,19 +80,14 @@ impl Repo {
                 (b'1', [_, [_, b'.'], _, _, mode, _, _, id, path]) => {
                     (*path, Difference::Known(entry(mode, id)))
                 }
-                (b'1', [_, _, _, _, mode, _, _, id, path])
-                | (b'u', [_, _, _, _, mode, _, _, _, id, _, path]) => {
+                (b'1', [_, _, _, _, mode, on_disk, _, id, path])
+                | (b'u', [_, _, _, _, mode, _, on_disk, _, id, _, path]) => {
                     // A file behind a link that replaced its directory is gone, though it can be opened.
-                    let is_gone =
-                        record[0] == b'1' && record[3] == b'D' && !self.is_nested_repository(path);
-                    (
-                        *path,
-                        if is_gone {
-                            Difference::Known(None)
-                        } else {
-                            Difference::Edited(entry(mode, id))
-                        },
-                    )
+                    if Mode::parse(on_disk).is_none() && !self.has_dot_git(path) {
+                        (*path, Difference::Known(None))
+                    } else {
+                        (*path, Difference::Edited(entry(mode, id)))
+                    }
                 }
                 _ => {
                     return Err(Error::git(format!(
@@ -106,8 +101,30 @@ impl Repo {
         Ok(status)
     }
 
-    fn is_nested_repository(&self, path: &[u8]) -> bool {
-        self.worktree.join(unix::path(path)).join(".git").exists()
+    /// Whether `path` is a real directory that holds a `.git`.
+    fn has_dot_git(&self, path: &[u8]) -> bool {
+        let directory = self.worktree.join(unix::path(path));
+        directory.join(".git").exists() && directory.canonicalize().is_ok_and(|it| it == directory)
+    }
+
+    /// What `git add` stores for a directory that status lists as one path, given its entry in the index.
+    pub fn link_to_nested(&self, path: &[u8], staged: Option<Entry>) -> Result<Option<Entry>> {
+        let link = self.nested_head(path).flatten().map(|id| Entry { mode: Mode::Submodule, id });
+        let link = link.or(staged.filter(|entry| entry.mode == Mode::Submodule));
+        if link.is_none() && self.has_dot_git(path) {
+            let cause = format!(
+                "`{}` is a repository of its own with no commit, so git cannot add its files",
+                path.as_bstr()
+            );
+            return Err(Error::config(cause)
+                .hint("commit in it, have git ignore it, or remove its `.git` if that is a slip"));
+        }
+        Ok(link)
+    }
+
+    /// Whether a sparse checkout may be keeping some of git's files off the disk.
+    pub fn may_be_sparse(&self) -> bool {
+        self.git_dir.join("info/sparse-checkout").exists()
     }
 
     /// Has git store these files as `git add` would, filters and line endings included. Each comes

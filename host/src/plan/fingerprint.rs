@@ -1,5 +1,8 @@
 //! Everything that a pass depends on. A pass holds exactly while its fingerprint does.
 
+use std::collections::BTreeSet;
+
+use bstr::BString;
 use serde::{Deserialize, Serialize};
 
 use super::Job;
@@ -13,7 +16,7 @@ use crate::project::Project;
 pub struct Fingerprint {
     /// The component, its settings and grants, and the scope.
     pub definition: String,
-    /// The granted variables and ignored files, and the review context.
+    /// The granted variables and ignored files, the review context, and what its programs cannot see.
     pub granted: String,
     /// What the merge base holds around the scope and the inputs.
     pub base: String,
@@ -32,6 +35,8 @@ pub struct Subject<'a> {
     pub base: Version,
     pub inputs: &'a [&'a Change],
     pub content: &'a [&'a Change],
+    /// Those of both that the job's programs cannot see, and so must check once they can.
+    pub unseen: &'a BTreeSet<BString>,
 }
 
 impl Fingerprint {
@@ -49,9 +54,14 @@ impl Fingerprint {
         for anchor in job.anchors() {
             add_entry(&mut base, project.repo.find(subject.base.tree, anchor.as_bytes())?);
         }
+        let mut granted = granted::digest(project, &gate.grants);
+        granted.json(&subject.context);
+        for path in subject.unseen {
+            granted.field(path);
+        }
         Ok(Self {
             definition: definition.finish(),
-            granted: granted::digest(project, &gate.grants).json(&subject.context).finish(),
+            granted: granted.finish(),
             base: base.finish(),
             inputs: of_changes(subject.inputs),
             content: of_changes(subject.content),

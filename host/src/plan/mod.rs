@@ -4,8 +4,11 @@ mod fingerprint;
 mod job;
 mod shared;
 
-use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+
+use bstr::BString;
 
 pub use fingerprint::Fingerprint;
 pub use job::Job;
@@ -15,10 +18,10 @@ use crate::base::Span;
 use crate::config::{Gate, Kind};
 use crate::error::{Error, Result};
 use crate::gates::Source;
-use crate::git::{self, Change, Id, Version};
+use crate::git::{self, Change, Id, Mode, Version};
 use crate::project::Project;
 use crate::state::{Attempt, Pass, Record, State};
-use crate::text;
+use crate::{text, unix};
 use fingerprint::Subject;
 use job::Jobs;
 
@@ -78,6 +81,8 @@ pub struct Due {
     pub reason: &'static str,
     /// What changed in its scope since the fixBase.
     pub changes: Arc<[Change]>,
+    /// The changed files that a sparse checkout keeps from its programs.
+    pub unseen: BTreeSet<BString>,
     /// Its answers since it last passed, if they still apply.
     pub attempt: Option<Attempt>,
     /// Whether it builds on a pass that something was skipped for.
@@ -200,7 +205,7 @@ impl Selection {
             .chain(self.enable.iter().map(|name| (name, None)));
         for (name, kind) in asked {
             let fits = |gate: &Gate| kind.is_none_or(|kind| kind == gate.kind);
-            let known: std::collections::BTreeSet<_> =
+            let known: BTreeSet<_> =
                 listed().filter(|it| fits(it)).map(|it| it.name.as_str()).collect();
             if !known.contains(name.as_str())
                 && !jobs.iter().any(|job| job.id == *name && fits(&job.gate))
@@ -238,6 +243,15 @@ impl Planner<'_> {
         Ok(changes)
     }
 
+    /// An earlier snapshot or commit, if git still has enough of it.
+    fn recall(&mut self, id: Id) -> Option<Version> {
+        let earlier = self.project.repo.version(id).ok()?;
+        if let Entry::Vacant(slot) = self.diffs.entry(earlier.tree) {
+            slot.insert(diff_if_kept(self.project, earlier, self.to)?.into());
+        }
+        Some(earlier)
+    }
+
     fn standing(
         &mut self,
         job: &Job,
@@ -253,12 +267,14 @@ impl Planner<'_> {
         // A component that cannot be read matches no pass, and its job says why when it runs.
         let identify = || job.gate.plugin.identity(project).unwrap_or_default();
         let uses_passes = selection.span.is_session() && !listens;
+        let mut unseen = off_disk(project, job, content.iter().chain(&inputs).copied());
         let subject = Subject {
             job,
             plugin: self.plugins.entry(job.gate.plugin.clone()).or_insert_with(identify),
             context: selection.context.as_deref().filter(|_| job.gate.takes_context),
             base: self.from,
             inputs: &inputs,
+            unseen: &unseen,
             content: if uses_passes { &content } else { &[] },
         };
         let fingerprint = Fingerprint::of(project, &subject)?;
@@ -284,8 +300,11 @@ impl Planner<'_> {
         };
         let since = self.changes_since(fix_base)?;
         let attempt = record.and_then(|record| record.attempt.as_ref());
+        let changes = scoped(project, job, &since, fix_base, self.to);
+        unseen.extend(off_disk(project, job, changes.iter()));
         Ok(Standing::Due(Arc::new(Due {
-            changes: scoped(project, job, &since, fix_base, self.to),
+            changes,
+            unseen,
             attempt: attempt.filter(|attempt| attempt.setting == fingerprint.setting()).cloned(),
             is_excused: fix_base != self.from && pass.is_some_and(|pass| pass.excused),
             fingerprint,
@@ -295,12 +314,12 @@ impl Planner<'_> {
     }
 
     fn fix_base(
-        &self,
+        &mut self,
         job: &Job,
         pass: &Pass,
         now: &Fingerprint,
     ) -> Result<(Version, &'static str)> {
-        let (repo, then) = (&self.project.repo, &pass.fingerprint);
+        let then = &pass.fingerprint;
         let voiding = [
             (then.definition != now.definition, "its definition changed"),
             (then.granted != now.granted, "something that it was granted changed"),
@@ -310,11 +329,10 @@ impl Planner<'_> {
         if let Some((_, reason)) = voiding.into_iter().find(|(holds, _)| *holds) {
             return Ok((self.from, reason));
         }
-        if repo.has(pass.snapshot) {
-            return Ok((repo.version(pass.snapshot)?, "its scope changed since it passed"));
+        if let Some(snapshot) = self.recall(pass.snapshot) {
+            return Ok((snapshot, "its scope changed since it passed"));
         }
-        if let Some(commit) = pass.commit.filter(|&commit| repo.has(commit)) {
-            let committed = repo.version(commit)?;
+        if let Some(committed) = pass.commit.and_then(|commit| self.recall(commit)) {
             let changes = diff(self.project, self.from, committed)?;
             if fingerprint::of_changes(&job.changes_in(&changes)) == then.content {
                 return Ok((committed, "its scope changed since the commit that it passed on"));
@@ -329,6 +347,28 @@ pub fn diff(project: &Project, from: Version, to: Version) -> Result<Vec<Change>
     let mut changes = project.repo.diff(from.tree, to.tree)?;
     changes.retain(|change| git::below(project.config.log_dir.as_bytes(), &change.path).is_none());
     Ok(changes)
+}
+
+/// The same, unless git has dropped some of what `from` held. No ref keeps a snapshot whole.
+pub fn diff_if_kept(project: &Project, from: Version, to: Version) -> Option<Vec<Change>> {
+    let changes = diff(project, from, to).ok()?;
+    let mut earlier = changes.iter().filter_map(|change| change.before);
+    earlier.all(|it| it.mode == Mode::Submodule || project.repo.has(it.id)).then_some(changes)
+}
+
+/// The changed files that a sparse checkout keeps from a job's programs.
+fn off_disk<'a>(
+    project: &Project,
+    job: &Job,
+    changes: impl Iterator<Item = &'a Change>,
+) -> BTreeSet<BString> {
+    if job.gate.grants.commands.is_empty() || !project.repo.may_be_sparse() {
+        return BTreeSet::new();
+    }
+    let paths = changes.filter(|change| change.after.is_some()).map(|change| &change.path);
+    let is_absent =
+        |path: &&BString| project.root.join(unix::path(path)).symlink_metadata().is_err();
+    paths.filter(is_absent).cloned().collect()
 }
 
 /// The changes that a job is handed. A file that moves into its scope is new to it.

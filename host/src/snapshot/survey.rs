@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::large::{self, Large};
 use super::watch::{Walk, Watch};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{self, Difference, Edits, Entry, Id, IndexSummary, Mode, Settings, Status};
 use crate::project::Project;
 use crate::unix::stat::{Dir, Stamp, Stat, Type};
@@ -125,6 +125,8 @@ impl Surveyor<'_> {
             (true, true) => Storage::ConvertsLineEndings,
             (true, false) => Storage::Verbatim,
         };
+        // A repack may drop the trees and blobs of a snapshot, and leave its commit.
+        settings.sources.push(repo.common_dir.join("objects/pack"));
         let stamp = |path: &Path| Stamp::settled(Stat::of(path), self.moment);
         let sources = settings.sources.iter().chain(&settings.attribute_sources);
         let nothing = repo.nothing().id;
@@ -144,6 +146,11 @@ impl Surveyor<'_> {
             folds_names: settings.folds_names,
         };
         self.apply(&mut survey, &status, &project, Edits::new())?;
+        let is_ignored = status.ignored.iter().any(|it| git::below(it, &repo.prefix).is_some());
+        if is_ignored && repo.find(survey.tree, &repo.prefix)?.is_none() {
+            let cause = format!("git ignores `{}`, so no change in it can be seen", repo.prefix);
+            return Err(Error::git(cause).hint("run `git init` there, or stop ignoring it"));
+        }
         Ok(survey)
     }
 
@@ -251,9 +258,11 @@ impl Surveyor<'_> {
                     return Err(logs::holds_tracked_file(&self.project.config.log_dir, name));
                 }
                 (Difference::Known(entry), _) => drop(edits.insert(path.clone(), entry)),
-                _ if is_directory => {
-                    let head = repo.nested_head(path).flatten();
-                    edits.insert(path.clone(), head.map(|id| Entry { mode: Mode::Submodule, id }));
+                (Difference::Untracked, _) if is_directory => {
+                    edits.insert(path.clone(), repo.link_to_nested(path, None)?);
+                }
+                (Difference::Edited(entry), _) if is_directory => {
+                    edits.insert(path.clone(), repo.link_to_nested(path, entry)?);
                 }
                 (Difference::Untracked, _)
                     if stat.is_some_and(|stat| stat.size > large::THRESHOLD) =>

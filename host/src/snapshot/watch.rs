@@ -308,6 +308,10 @@ impl Walk<'_> {
             let mut above = path.find_iter("/").map(|slash| &path[..slash]).chain([&path[..]]);
             entry.is_none() && above.any(|path| self.ignored.contains(path.as_bstr()))
         };
+        if name == b".git" && !listed.path.is_empty() {
+            // git does not take this directory for a repository, but may once a clone has filled it.
+            seen.nested.push((listed.path.into(), self.repo.nested_head(listed.path)));
+        }
         let is_attributes = name == b".gitattributes";
         let stamp = match (stat.map(|stat| stat.kind), entry.map(|entry| entry.mode)) {
             (None, None) => return,
