@@ -2,8 +2,10 @@
 
 #![allow(dead_code)]
 
+pub mod git;
 mod outcome;
 pub mod probe;
+pub mod seeded;
 
 use std::collections::BTreeMap;
 use std::fs;
