@@ -18,6 +18,7 @@ mod output;
 mod plugin_add;
 mod plugin_authoring;
 mod plugin_load;
+mod promises;
 mod repositories;
 mod reviews;
 mod sandbox;
