@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 
 use super::output::{self, Stream, say};
 use crate::error::{Error, Result};
-use crate::project::{self, Site};
+use crate::project::Site;
 use crate::setup::agents::Agent;
 use crate::setup::draft::Draft;
 use crate::setup::pre_push;

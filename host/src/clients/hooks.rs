@@ -154,7 +154,7 @@ impl Hooks {
 }
 
 /// Whether a hook's shell command runs `gauntlet stop-hook`, by whatever path.
-pub fn runs_stop_hook(command: &str) -> bool {
+fn runs_stop_hook(command: &str) -> bool {
     let is_gauntlet =
         |before: &str| before.trim_end_matches([' ', '"', '\'']).ends_with("gauntlet");
     command.match_indices(" stop-hook").any(|(at, _)| is_gauntlet(&command[..at]))

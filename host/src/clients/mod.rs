@@ -16,7 +16,7 @@ mod transcript;
 use serde_json::{Value, json};
 
 pub use call::{Answer, HookCall};
-pub use hooks::{Event, Hooks, Shape, runs_stop_hook};
+pub use hooks::{Event, Hooks, Shape};
 pub use transcript::{LinesFromEnd, Record};
 
 /// The clients, the most used first.
