@@ -1,7 +1,6 @@
 //! The gauntlet host. `docs/architecture.md` has the code map and the invariants.
 //!
 //! The library exists to serve the binary, and has no stable interface.
-#![allow(dead_code, unused_imports)]
 
 mod authoring;
 mod base;

@@ -1,7 +1,5 @@
 //! A scratch repository with a sealed environment, and the binary as a user sees it.
 
-#![allow(dead_code)]
-
 pub mod git;
 mod outcome;
 pub mod probe;
