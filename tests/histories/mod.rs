@@ -5,7 +5,7 @@ mod model;
 mod steps;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -103,6 +103,7 @@ impl<'a> History<'a> {
             Step::LoseState => {
                 world.sh("rm -rf gauntlet_logs");
                 self.model.passes.clear();
+                self.model.red.clear();
             }
             Step::SideRun(flag) => {
                 self.model.begin_run(world)?;
@@ -129,6 +130,7 @@ impl<'a> History<'a> {
         assert_eq!(seen.is_green, seen.jobs.values().all(|passed| *passed));
         assert!(seen.jobs.keys().all(|id| questions.contains_key(id)), "{:?}", seen.jobs);
         let mut is_wholly_green = seen.is_green;
+        let was_red = std::mem::take(&mut self.model.red);
         for (id, question) in questions {
             let about = format!("{id}, from {merge_base:?}: {question:#?}");
             let model = &mut self.model;
@@ -140,6 +142,8 @@ impl<'a> History<'a> {
                 }
                 Some(false) => {
                     assert!(question.has_bad_line(), "a false alarm from {about}");
+                    model.shared_passes.retain(|passed| *passed != question);
+                    model.red.insert(id);
                     "jobs that failed"
                 }
                 Some(true) => {
@@ -152,13 +156,14 @@ impl<'a> History<'a> {
                 }
                 None if question.is_untouched() => "jobs that were untouched",
                 None if has_passed => "jobs that had passed",
-                None if model.shared_passes.contains(&question) => {
+                None if model.shared_passes.contains(&question) && !was_red.contains(&id) => {
                     model.passes.insert(id, question);
                     "jobs that had passed elsewhere"
                 }
                 None => {
                     assert!(!is_selected, "no pass was earned by {about}");
                     is_wholly_green = false;
+                    model.red.extend(was_red.get(&id).cloned());
                     "jobs that were left due"
                 }
             };
@@ -198,14 +203,12 @@ fn run(world: &World, gate: Option<&str>) -> Seen {
 }
 
 fn stop(world: &World) -> Seen {
-    let due = || -> BTreeSet<_> {
-        jobs_of(&world.gauntlet("detect --format json").json()).map(|(id, _)| id).collect()
-    };
-    let (before, calls_before) = (due(), world.calls("lint").len());
+    let due = world.gauntlet("detect --format json").exits(0).json();
+    let calls_before = world.calls("lint").len();
     let is_green = !world.stop().exits(0).stdout.contains(r#""decision":"block""#);
-    let after = due();
-    let jobs = before.iter().map(|id| (id.clone(), !after.contains(id))).collect();
-    confirm_calls(world, calls_before, Seen { is_green, jobs })
+    let state = world.state();
+    let jobs = jobs_of(&due).map(|(id, _)| (id.clone(), state["jobs"][id]["red"].is_null()));
+    confirm_calls(world, calls_before, Seen { is_green, jobs: jobs.collect() })
 }
 
 /// The command itself bears out what gauntlet says of it.

@@ -66,6 +66,8 @@ pub struct Model {
     pub passes: BTreeMap<String, Question>,
     /// What sandboxed jobs have passed on any branch.
     pub shared_passes: Vec<Question>,
+    /// The jobs that have failed and are still due. They must pass for themselves.
+    pub red: BTreeSet<String>,
     branch: String,
     /// The last run's commit, unless the base held it already.
     unmerged: Option<String>,
@@ -90,6 +92,9 @@ impl Model {
             self.unmerged.as_deref().unwrap_or("nothing")
         )));
         let [head, branch, is_in_base, is_merged, tree] = facts.try_into().unwrap();
+        if branch != self.branch {
+            self.red.clear();
+        }
         if branch != self.branch || is_merged == "yes" {
             self.passes.clear();
         }

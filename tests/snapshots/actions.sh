@@ -27,7 +27,7 @@ disguise() {
     times=$(stat -c '%Y %Z' "$1" 2>/dev/null || stat -f '%m %c' "$1")
     if [ "${times% *}" != "${times#* }" ] && [ "${times#* }" = "$(date +%s)" ]; then sleep 1; fi
     cp -p "$1" "$CONTROL/before"
-    tr a-z b-za <"$CONTROL/before" >"$1"
+    tr a-y b-z <"$CONTROL/before" >"$1"
     touch -r "$CONTROL/before" "$1"
 }
 

@@ -106,6 +106,16 @@ fn a_change_to_the_index_is_noticed() {
 }
 
 #[test]
+fn a_file_takes_the_place_of_a_directory_whose_files_are_assumed_unchanged() {
+    let world = remembered(
+        "echo more >>lib/c.txt && git add -u \
+        && git update-index --assume-unchanged lib/c.txt",
+    );
+    world.sh("rm -r lib && echo new >lib");
+    snapshot(&world);
+}
+
+#[test]
 fn staging_and_committing_an_edit_keep_the_snapshot_quick() {
     let world = remembered("true");
     world.sh("echo more >>src/a.txt && git commit -qam more");

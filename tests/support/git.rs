@@ -28,9 +28,11 @@ impl World {
     /// Fails unless `snapshot` is whole, and holds what `git add -A` would stage of the project.
     #[track_caller]
     pub fn assert_snapshot_is_gits(&self, snapshot: &str) {
+        // `git add` leaves a conflict in the index if a link has replaced its directory.
         let differences = self.sh(&format!(
             "{AS_COMMITTED} git rev-list --objects --missing=allow-promisor --quiet {snapshot}
-            as_committed; git diff-index --cached --ignore-submodules=none {snapshot} -- ."
+            as_committed
+            git diff-index --cached --diff-filter=u --ignore-submodules=none {snapshot} -- ."
         ));
         assert!(differences.is_empty(), "from the snapshot to git's own:\n{differences}");
     }

@@ -27,6 +27,14 @@ pub struct Status {
     pub ignored: HashSet<BString>,
 }
 
+impl Status {
+    /// Whether something untracked has taken the place of a directory above `path`.
+    pub fn is_displaced(&self, path: &[u8]) -> bool {
+        let mut above = path.find_iter("/").map(|slash| path[..slash].as_bstr());
+        above.any(|it| matches!(self.differences.get(it), Some(Difference::Untracked)))
+    }
+}
+
 fn entry(mode: &[u8], id: &[u8]) -> Option<Entry> {
     Some(Entry { mode: Mode::parse(mode)?, id: id.to_str().ok()?.parse().ok()? })
 }

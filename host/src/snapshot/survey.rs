@@ -257,6 +257,8 @@ impl Surveyor<'_> {
                 (_, Some(name)) => {
                     return Err(logs::holds_tracked_file(&self.project.config.log_dir, name));
                 }
+                // The index may still hold files that git was told not to look at.
+                (Difference::Known(Some(_)), _) if status.is_displaced(path) => {}
                 (Difference::Known(entry), _) => drop(edits.insert(path.clone(), entry)),
                 (Difference::Untracked, _) if is_directory => {
                     edits.insert(path.clone(), repo.link_to_nested(path, None)?);
