@@ -30,4 +30,5 @@ mod snapshots;
 mod stop_hook;
 mod stranger;
 mod support;
+mod upgrade;
 mod verdicts;
