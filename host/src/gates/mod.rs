@@ -16,6 +16,6 @@ pub use grants::{Grants, Need};
 pub use library::Library;
 pub use manifest::Manifest;
 pub use programs::Program;
-pub use reads::Reads;
+pub use reads::{Content, Reads};
 pub use request::{File, FileKind, Request, Stage};
 pub use source::Source;

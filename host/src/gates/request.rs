@@ -139,8 +139,9 @@ impl Request {
             FileKind::Large(_) => return Ok(Err(format!("{path} is too large to read"))),
             _ => {}
         }
-        if let Some(content) =
-            self.snapshot_of(file).and_then(|snapshot| snapshot.read_unmoved(repo, path))
+        if let Some(content) = self
+            .snapshot_of(file)
+            .and_then(|snapshot| snapshot.read_unmoved(repo, path, MAX_READ_BYTES))
         {
             return Ok(Ok(content));
         }

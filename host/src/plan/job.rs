@@ -1,6 +1,6 @@
 //! A job is a gate at an entry point. Its scope is the files that it answers for.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -88,14 +88,17 @@ fn near<'a, 'p>(
     changes: &'a [Change],
     keep: impl Fn(&[u8]) -> bool,
 ) -> Vec<&'a Change> {
+    let anchors: BTreeSet<_> = patterns.map(|pattern| pattern.anchor().as_bytes()).collect();
     let mut found: Vec<&Change> = Vec::new();
-    for anchor in patterns.map(|pattern| pattern.anchor().as_bytes()) {
+    for &anchor in &anchors {
         let rest = &changes[changes.partition_point(|change| change.path.as_slice() < anchor)..];
         let under = rest.iter().take_while(|change| change.path.starts_with(anchor));
         found.extend(under.filter(|change| keep(&change.path)));
     }
-    found.sort_by_key(|change| &change.path);
-    found.dedup_by_key(|change| &change.path);
+    if anchors.len() > 1 {
+        found.sort_by_key(|change| &change.path);
+        found.dedup_by_key(|change| &change.path);
+    }
     found
 }
 

@@ -160,8 +160,9 @@ impl Plan {
 
     /// How many files those jobs are handed.
     pub fn count_changes(&self) -> usize {
-        let mut paths: Vec<_> =
-            self.to_run().flat_map(|(_, due)| due.changes.iter()).map(|it| &it.path).collect();
+        let mut sets: Vec<_> = self.to_run().map(|(_, due)| &due.changes).collect();
+        sets.dedup_by(|one, other| Arc::ptr_eq(one, other));
+        let mut paths: Vec<_> = sets.iter().flat_map(|set| set.iter()).map(|it| &it.path).collect();
         paths.sort();
         paths.dedup();
         paths.len()

@@ -57,12 +57,12 @@ impl Snapshot {
 
     /// The content of the snapshot's file at `path`, if the working tree still has it.
     /// That is much quicker than unpacking it from git.
-    pub fn read_unmoved(&self, repo: &Repo, path: &[u8]) -> Option<Vec<u8>> {
+    pub fn read_unmoved(&self, repo: &Repo, path: &[u8], limit: u64) -> Option<Vec<u8>> {
         let path = repo.in_worktree(path);
         let stamp =
             self.survey.watch.stamp(&path).filter(|_| self.survey.storage != Storage::Unknown)?;
         let file = self.root.file(&path).ok()?;
-        let content = files::read_open(&file, large::THRESHOLD).ok()?;
+        let content = files::read_open(&file, limit).ok()?;
         let is_unmoved = Stat::of_open(&file).ok()?.stamp == stamp;
         (is_unmoved && self.survey.storage.keeps(&content)).then_some(content)
     }

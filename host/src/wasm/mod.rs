@@ -58,6 +58,7 @@ impl Runtime {
             wasmtime_wasi::p2::add_to_linker_sync(&mut linker)?;
             guest::bound_sleep(linker.allow_shadowing(true))?;
             Gate::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
+            imports::lend_reads(&mut linker)?;
             let cache = Cache::open(&engine, worktree);
             wasmtime::error::Ok(Self { linker, cache, shares: Default::default() })
         };

@@ -1,13 +1,16 @@
 //! The `file` and `change` resources.
 
+use std::sync::Arc;
+
 use bstr::ByteSlice;
-use wasmtime::Result;
-use wasmtime::component::Resource;
+use wasmtime::component::{Linker, Resource};
+use wasmtime::{Result, StoreContextMut};
 
 use super::{ChangeAt, Guest, handle, wit};
 use crate::findings::{Finding, Remedy};
-use crate::gates::{File, FileKind};
+use crate::gates::{Content, File, FileKind};
 use crate::git::{Change, Hunk, Mode};
+use crate::wasm::INTERFACE_VERSION;
 
 impl wit::HostFile for Guest {
     fn path(&mut self, file: Resource<File>) -> Result<String> {
@@ -36,8 +39,7 @@ impl wit::HostFile for Guest {
     }
 
     fn read(&mut self, file: Resource<File>) -> Result<Result<Vec<u8>, String>> {
-        let request = self.request()?.clone();
-        Ok(self.reads.read(&request, self.table.get(&file)?)?)
+        Ok(self.read_shared(&file)?.map(Arc::unwrap_or_clone))
     }
 
     fn drop(&mut self, file: Resource<File>) -> Result<()> {
@@ -45,7 +47,21 @@ impl wit::HostFile for Guest {
     }
 }
 
+/// Replaces the generated `file.read`, which would copy content that is kept for the next gate.
+pub fn lend_reads(linker: &mut Linker<Guest>) -> Result<()> {
+    let read = |mut store: StoreContextMut<Guest>, (file,): (Resource<File>,)| {
+        Ok((store.data_mut().read_shared(&file)?,))
+    };
+    let mut host = linker.instance(&format!("gauntlet:gate/host@{INTERFACE_VERSION}"))?;
+    host.func_wrap("[method]file.read", read)
+}
+
 impl Guest {
+    fn read_shared(&mut self, file: &Resource<File>) -> Result<Result<Content, String>> {
+        let request = self.request()?.clone();
+        Ok(self.reads.read(&request, self.table.get(file)?)?)
+    }
+
     fn change(&self, change: &Resource<ChangeAt>) -> Result<&Change> {
         let ChangeAt(changes, index) = self.table.get(change)?;
         Ok(&changes[*index])

@@ -22,6 +22,7 @@ wasmtime::component::bindgen!({
     },
 });
 
+pub use files::lend_reads;
 use gauntlet::gate::host as wit;
 
 /// What a `request` handle stands for: the share of the changes that this instance is to judge.
