@@ -111,6 +111,14 @@ def all_files(shop: Workshop, corpus: str) -> Iterator[Line]:
     yield twice_as_fast("`run --all`, three built-in gates", corpus, ours, {"prek": prek})
 
 
+def all_files_again(shop: Workshop, corpus: str) -> Iterator[Line]:
+    """With the stat data of an earlier run. Every file is still read and checked."""
+    repository = shop.corpus(corpus)
+    run = replace(run_all(repository), before=repository.gauntlet("clean").run)
+    (ours,) = shop.clock.side_by_side(run)
+    yield Line(["`run --all`, after any earlier run", corpus, ours, "", "", ""], None)
+
+
 def reviewed_packages(shop: Workshop) -> tuple[Repository, dict[str, str]]:
     """Twenty packages, each with a command, a sandboxed gate and a review, and an edit to each."""
     repository = shop.scratch("packages")
@@ -236,6 +244,7 @@ ROWS = {
     "edit": Row(one_edit, CORPORA),
     "edit-unstaged": Row(unstaged_edit, CORPORA),
     "all": Row(all_files, ["django", "linux"]),
+    "all-again": Row(all_files_again, ["django", "linux"]),
     "mend": Row(mend_one),
     "elsewhere": Row(passed_elsewhere),
     "first-run": Row(first_run, ["rich"]),

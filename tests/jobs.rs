@@ -170,3 +170,10 @@ fn a_name_that_selects_nothing_is_refused() {
     world.gauntlet("run --gate lnit").refuses().says("`lnit`").says("did you mean `lint`?");
     world.gauntlet("review --gate lint").refuses().says("no entry point has a review named `lint`");
 }
+
+#[test]
+fn a_command_does_not_inherit_our_deafness_to_broken_pipes() {
+    let world = World::checking("piped: {command: 'kill -s PIPE $$'}");
+    world.append("src/a.txt", "more");
+    world.run().fails().says("Killed by a signal");
+}

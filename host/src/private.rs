@@ -99,7 +99,7 @@ impl Store {
         written.cannot("write", &path)
     }
 
-    /// Quicker than [`Self::write`], but not atomic: for a cache whose checksum shows a torn write.
+    /// Quicker than [`Self::write`], but not atomic: for a cache that shows up a torn write.
     pub fn overwrite(&self, name: &str, content: &[u8]) -> Result<()> {
         let path = self.path.join(name);
         let overwrite = || {

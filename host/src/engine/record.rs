@@ -19,6 +19,9 @@ use crate::verdict::{JobResult, Outcome};
 
 /// How long a result may go unsaved, so that a burst of quick jobs costs one write.
 const SAVE_WITHIN: Duration = Duration::from_millis(25);
+/// A large state may go unsaved for this many times as long as saving it takes.
+const WORK_PER_SAVE: u32 = 20;
+const SAVE_AT_LAST: Duration = Duration::from_millis(500);
 
 pub struct Recorder<'a> {
     state: &'a mut State,
@@ -31,6 +34,7 @@ pub struct Recorder<'a> {
     warnings: Vec<String>,
     hold: Option<String>,
     save_by: Option<Instant>,
+    save_within: Duration,
 }
 
 impl<'a> Recorder<'a> {
@@ -57,6 +61,7 @@ impl<'a> Recorder<'a> {
             warnings: Vec::new(),
             hold: None,
             save_by: None,
+            save_within: SAVE_WITHIN,
         };
         recorder.settle_idle_jobs(plan);
         recorder
@@ -141,7 +146,9 @@ impl<'a> Recorder<'a> {
             if let Some(next) = patience.and_then(|patience| ended.recv_timeout(patience).ok()) {
                 return Ok(next);
             }
+            let began = Instant::now();
             self.state.save(&self.stage.project)?;
+            self.save_within = (began.elapsed() * WORK_PER_SAVE).clamp(SAVE_WITHIN, SAVE_AT_LAST);
             self.save_by = None;
         }
         Ok(ended.recv().expect("the scheduler keeps a sender"))
@@ -149,7 +156,7 @@ impl<'a> Recorder<'a> {
 
     pub fn record(&mut self, planned: &Planned, mut finished: Finished) -> JobResult {
         let (job, Some(due)) = (&*planned.job, planned.due()) else { return finished.result };
-        self.save_by.get_or_insert_with(|| Instant::now() + SAVE_WITHIN);
+        self.save_by.get_or_insert_with(|| Instant::now() + self.save_within);
         self.hold =
             self.hold.take().or(finished.hold.take()).filter(|_| self.options.agent.is_some());
         match finished.saved.take() {

@@ -245,6 +245,10 @@ fn tune_libgit2() {
     TUNED.call_once(|| unsafe {
         // git does not rehash what it reads either, and zlib's checksum catches damage.
         git2::opts::strict_hash_verification(false);
+        // Each gate asks for a file's old version, and for its size, and each share lists its directories.
+        let _ = git2::opts::set_cache_object_limit(ObjectType::Blob, 64 << 10);
+        let _ = git2::opts::set_cache_object_limit(ObjectType::Tree, 4 << 20);
+        let _ = git2::opts::set_cache_max_size(48 << 20);
         // Older gits declare a partial clone this way; `read` copes with one.
         let _ = git2::opts::set_extensions(&["partialclone"]);
     });

@@ -1,5 +1,7 @@
 //! Passes that hold in every worktree and on every branch of a repository.
 
+use serde_json::json;
+
 use super::{Fingerprint, Job};
 use crate::digest::Digest;
 use crate::project::Project;
@@ -41,7 +43,8 @@ impl<'a> SharedPass<'a> {
         keys.splice(..0, holds.then(|| self.key.clone()));
         keys.truncate(KEYS_PER_FILE);
         let store = &self.project.private.shared;
-        if store.write_json(&self.file(), &keys).is_err() {
+        // A torn list is no JSON, and so holds no pass.
+        if store.overwrite(&self.file(), json!(keys).to_string().as_bytes()).is_err() {
             store.remove(&self.file());
         }
     }
