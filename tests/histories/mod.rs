@@ -225,7 +225,7 @@ fn confirm_calls(world: &World, calls_before: usize, seen: Seen) -> Seen {
 fn green_is_earned_and_nothing_is_checked_twice_in_any_history() {
     let tally = Tally::default();
     let histories = (any::<bool>(), any::<bool>(), vec(steps::step(), 1..80));
-    for_all(8, histories, |(has_remote, starts_on_base, steps)| {
+    for_all(10, histories, |(has_remote, starts_on_base, steps)| {
         let mut history = History::new(has_remote, starts_on_base, &tally);
         if (1..).zip(steps).try_for_each(|(number, step)| history.take(number, step)).is_err() {
             history.count("histories cut short");

@@ -72,7 +72,7 @@ pub fn step() -> impl Strategy<Value = Step> {
         30 => select(Vec::from_iter(git)).prop_map(|script| Step::Shell(script.into())),
         4 => (select(&["src", "lib"][..]), prop::bool::weighted(0.2))
             .prop_map(|(directory, is_bad)| Step::Colleague { directory, is_bad }),
-        2 => gate().prop_map(Step::Redefine),
+        5 => gate().prop_map(Step::Redefine),
         2 => Just(Step::Clean),
         1 => Just(Step::LoseState),
         2 => select(&["--all", "--uncommitted", "--commit HEAD"][..]).prop_map(Step::SideRun),

@@ -116,6 +116,15 @@ fn a_file_takes_the_place_of_a_directory_whose_files_are_assumed_unchanged() {
 }
 
 #[test]
+fn a_directory_keeps_its_files_while_a_file_of_its_name_is_in_conflict() {
+    let world = remembered("true");
+    world.sh(
+        r#"printf "100644 $(git rev-parse :lib/c.txt) 3\tlib\n" | git update-index --index-info"#,
+    );
+    snapshot(&world);
+}
+
+#[test]
 fn staging_and_committing_an_edit_keep_the_snapshot_quick() {
     let world = remembered("true");
     world.sh("echo more >>src/a.txt && git commit -qam more");

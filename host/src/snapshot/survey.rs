@@ -259,6 +259,9 @@ impl Surveyor<'_> {
                 }
                 // The index may still hold files that git was told not to look at.
                 (Difference::Known(Some(_)), _) if status.is_displaced(path) => {}
+                // A file in conflict may share its name with a directory, whose files speak for themselves.
+                (Difference::Known(None), _)
+                    if is_directory && repo.find(head, path)?.and_then(Entry::tree).is_some() => {}
                 (Difference::Known(entry), _) => drop(edits.insert(path.clone(), entry)),
                 (Difference::Untracked, _) if is_directory => {
                     edits.insert(path.clone(), repo.link_to_nested(path, None)?);
