@@ -126,3 +126,23 @@ fn the_pre_push_hook_stops_a_red_push_and_replaces_no_other() {
     world.sh("git config --global core.hooksPath '~/hooks'");
     world.gauntlet("hooks install --pre-push").refuses().says("other repositories");
 }
+
+#[test]
+fn a_hook_that_does_other_work_too_is_kept_and_named() {
+    let world = World::new(TWO_PACKAGES);
+    let settings = |commands: &[&str]| {
+        let hooks: Value = commands.iter().map(|it| json!({"command": it})).collect();
+        json!({"hooks": {"Stop": [{"hooks": hooks}]}})
+    };
+    let (old, ours) =
+        ("./backup.sh && agent-gauntlet stop-hook", "./notify.sh; gauntlet stop-hook");
+    world.write(CLAUDE.0, settings(&["npx agent-gauntlet@0.6.0 stop-hook"]).to_string());
+    world.gauntlet("health").says("runs agent-gauntlet; run `gauntlet hooks install");
+
+    let all = [old, "npx agent-gauntlet@0.6.0 stop-hook", ours, "bin/gauntlet stop-hook"];
+    world.write(CLAUDE.0, settings(&all).to_string());
+    world.gauntlet("init --yes --agent claude").exits(0).says(&format!("kept `{old}`"));
+    world.gauntlet("health").says("take it out of the command in .claude/settings.json");
+    world.gauntlet("hooks uninstall").exits(0).says(&format!("kept `{ours}`"));
+    assert_eq!(document(&world, CLAUDE.0), settings(&[old, ours]));
+}

@@ -116,6 +116,7 @@ pub fn carry_out(draft: &Draft, is_dry_run: bool) -> Result<()> {
     if draft.changes.is_empty() {
         say("No file needs a change.");
     }
+    draft.notices.iter().for_each(|notice| output::notice(notice));
     Ok(())
 }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use jsonc_parser::ParseOptions;
 use serde_json::{Value, json};
 
+use super::Invocation;
 use crate::files;
 
 const MAX_SETTINGS_BYTES: u64 = 4 << 20;
@@ -105,7 +106,8 @@ impl Hooks {
                 entry["hooks"].as_array().map_or(std::slice::from_ref(entry), Vec::as_slice)
             });
             let is_ours = |hook: &&Value| {
-                ["command", "bash"].iter().any(|key| hook[key].as_str().is_some_and(runs_stop_hook))
+                let mut commands = ["command", "bash"].iter().filter_map(|key| hook[key].as_str());
+                commands.any(|command| Invocation::STOP_HOOK.is_in(command))
             };
             hooks.filter(is_ours).map(|hook| timeout(hook).unwrap_or(unstated)).min()
         };
@@ -151,11 +153,4 @@ impl Hooks {
         paths.dedup();
         paths
     }
-}
-
-/// Whether a hook's shell command runs `gauntlet stop-hook`, by whatever path.
-fn runs_stop_hook(command: &str) -> bool {
-    let is_gauntlet =
-        |before: &str| before.trim_end_matches([' ', '"', '\'']).ends_with("gauntlet");
-    command.match_indices(" stop-hook").any(|(at, _)| is_gauntlet(&command[..at]))
 }

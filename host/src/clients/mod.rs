@@ -3,6 +3,7 @@
 mod call;
 mod claude;
 mod codex;
+mod command;
 mod copilot;
 mod cursor;
 mod gemini;
@@ -16,6 +17,7 @@ mod transcript;
 use serde_json::{Value, json};
 
 pub use call::{Answer, HookCall};
+pub use command::Invocation;
 pub use hooks::{Event, Hooks, Shape};
 pub use transcript::{LinesFromEnd, Record};
 

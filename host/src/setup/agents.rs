@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::draft::Draft;
 use super::settings::Settings;
-use crate::clients::{self, Client, Event, Hooks, Shape};
-use crate::environment;
+use crate::clients::{self, Client, Event, Hooks, Invocation, Shape};
 use crate::error::{Error, Result};
+use crate::{environment, text};
 
 /// A skill's name and text.
 pub type Skill = (&'static str, &'static str);
@@ -18,8 +18,11 @@ pub const GAUNTLET: Skill = ("gauntlet", include_str!("../../templates/skills/ga
 pub const DEBUG_MODE: Skill =
     ("debug-mode", include_str!("../../templates/skills/debug-mode/SKILL.md"));
 
-/// The programs whose stop hooks ours replaces.
-const PREDECESSORS: [&str; 3] = ["agent-gauntlet", "agent-validate", "agent-validator"];
+/// The stop hooks that ours replaces.
+fn predecessors() -> [Invocation; 3] {
+    ["agent-gauntlet", "agent-validate", "agent-validator"]
+        .map(|program| Invocation { program, ..Invocation::STOP_HOOK })
+}
 
 struct Hook {
     event: Event,
@@ -28,6 +31,12 @@ struct Hook {
     /// every stop, and the other clients would say nothing.
     otherwise: &'static str,
     timeout: Duration,
+}
+
+impl Hook {
+    fn invocation(&self) -> Invocation {
+        Invocation { program: "gauntlet", arguments: self.arguments }
+    }
 }
 
 const HOOKS: [Hook; 3] = [
@@ -71,19 +80,24 @@ impl Agent {
     /// Where its stop hook is, or why it has none.
     pub fn standing(self, root: &Path) -> Result<String, String> {
         let (own, others) = self.files(&Draft::new(root)).map_err(|error| error.cause)?;
-        let file_that_runs = |program: &str| {
-            let has_hook = |file: &&HookFile| {
-                let commands = file.settings.commands(self.hooks.stop_event);
-                commands.iter().any(|command| runs(command, program, "stop-hook"))
-            };
-            others.iter().chain([&own]).find(has_hook).map(|file| &file.name)
+        let find = |call: Invocation| {
+            others.iter().chain([&own]).find_map(|file| {
+                let mut commands = file.settings.commands(self.hooks.stop_event).into_iter();
+                Some((&file.name, commands.find(|command| call.is_in(command))?))
+            })
         };
         let cure = format!("run `gauntlet hooks install --agent {}`", self.client.name());
-        if let Some(old) = PREDECESSORS.iter().find(|old| file_that_runs(old).is_some()) {
-            return Err(format!("its stop hook runs {old}; {cure}"));
+        for old in predecessors() {
+            let Some((file, command)) = find(old) else { continue };
+            let cure = if old.is_all_of(&command) {
+                cure
+            } else {
+                format!("take it out of the command in {file}")
+            };
+            return Err(format!("its stop hook runs {}; {cure}", old.program));
         }
-        let file = file_that_runs("gauntlet").filter(|_| self.hooks.has_stop_hook(root));
-        file.map(|file| format!("installed in {file}")).ok_or(format!("not installed; {cure}"))
+        let file = find(Invocation::STOP_HOOK).filter(|_| self.hooks.has_stop_hook(root));
+        file.map(|(file, _)| format!("installed in {file}")).ok_or(format!("not installed; {cure}"))
     }
 
     /// Adds the hooks that the client lacks. One that is there keeps its command and timeout.
@@ -100,20 +114,17 @@ impl Agent {
         }
         for hook in &HOOKS {
             let event = self.hooks.event_name(hook.event);
-            let is_ours = |command: String| runs(&command, "gauntlet", hook.arguments);
+            let is_ours = |command: String| hook.invocation().is_in(&command);
             if !files().any(|file| file.settings.commands(event).into_iter().any(is_ours)) {
-                let Hook { arguments, otherwise, .. } = hook;
-                let prefix = self.hooks.command_prefix;
-                let mut command = format!("{prefix}gauntlet {arguments} || echo '{otherwise}'");
-                if hook.event == Event::Stop {
-                    command = self.client.stop_command(&command);
-                }
-                let entry = self.hooks.entry(hook.event, &command, hook.timeout);
+                let entry = self.hooks.entry(hook.event, &self.command(hook), hook.timeout);
                 own.settings.add(event, &entry).map_err(|cause| self.refusal(&own.name, &cause))?;
             }
         }
-        let is_old = |command: &str| PREDECESSORS.iter().any(|old| runs(command, old, "stop-hook"));
-        files().for_each(|file| file.settings.remove(self.hooks.stop_event, is_old));
+        for file in files() {
+            for old in predecessors() {
+                file.remove(self.hooks.stop_event, old, None, draft);
+            }
+        }
         draft.set(&own.name, Some(own.settings.text()))?;
         others.iter().try_for_each(|file| file.save_if_edited(draft))?;
         self.install_skill(draft, GAUNTLET)
@@ -133,8 +144,8 @@ impl Agent {
         };
         for file in others.iter().chain([&own]) {
             for hook in &HOOKS {
-                let is_ours = |command: &str| runs(command, "gauntlet", hook.arguments);
-                file.settings.remove(self.hooks.event_name(hook.event), is_ours);
+                let event = self.hooks.event_name(hook.event);
+                file.remove(event, hook.invocation(), Some(&self.command(hook)), draft);
             }
             file.save_if_edited(draft)?;
         }
@@ -150,6 +161,13 @@ impl Agent {
             }
         }
         Ok(())
+    }
+
+    /// The command that `install` writes.
+    fn command(self, Hook { event, arguments, otherwise, .. }: &Hook) -> String {
+        let prefix = self.hooks.command_prefix;
+        let command = format!("{prefix}gauntlet {arguments} || echo '{otherwise}'");
+        if *event == Event::Stop { self.client.stop_command(&command) } else { command }
     }
 
     fn skill_file(self, name: &str) -> String {
@@ -186,6 +204,19 @@ struct HookFile {
 }
 
 impl HookFile {
+    /// Removes the hooks that are just `call`, or our `template` for it, and names those that do more.
+    fn remove(&self, event: &str, call: Invocation, template: Option<&str>, draft: &mut Draft) {
+        self.settings.remove(event, |command| call.is_all_of(command) || template == Some(command));
+        let kept = self.settings.commands(event).into_iter().filter(|command| call.is_in(command));
+        draft.notices.extend(kept.map(|command| {
+            let (file, command) = (&self.name, text::one_line(&command));
+            let Invocation { program, arguments } = call;
+            format!(
+                "{file}: kept `{command}`, which does more; take `{program} {arguments}` out of it"
+            )
+        }));
+    }
+
     fn save_if_edited(&self, draft: &mut Draft) -> Result<()> {
         let after = self.settings.text();
         if after == self.before {
@@ -198,15 +229,6 @@ impl HookFile {
 /// Goes by the surest name alone: `agent` could be any program.
 pub fn is_installed(client: &dyn Client) -> bool {
     client.programs().first().is_some_and(|program| which::which(program).is_ok())
-}
-
-/// Whether a shell command runs `program`, by whatever path, with these arguments.
-fn runs(command: &str, program: &str, arguments: &str) -> bool {
-    let words = shlex::split(command).unwrap_or_default();
-    let arguments: Vec<_> = arguments.split(' ').collect();
-    words
-        .windows(arguments.len() + 1)
-        .any(|call| call[0].rsplit('/').next() == Some(program) && call[1..] == arguments[..])
 }
 
 #[cfg(test)]

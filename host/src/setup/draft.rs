@@ -23,12 +23,14 @@ pub struct Change {
 pub struct Draft {
     root: PathBuf,
     pub changes: Vec<Change>,
+    /// What is left for the person to change.
+    pub notices: Vec<String>,
 }
 
 impl Draft {
     /// `root` has no links in it.
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), changes: Vec::new() }
+        Self { root: root.to_owned(), changes: Vec::new(), notices: Vec::new() }
     }
 
     pub fn root(&self) -> &Path {
