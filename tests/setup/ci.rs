@@ -132,3 +132,48 @@ fn the_required_status_is_green_only_if_every_shard_was() {
         evaluate(&world, &format!("{results}\n{}", script.as_str().unwrap()).into()).exits(code);
     }
 }
+
+#[test]
+fn a_name_in_ci_yml_that_stands_for_nothing_is_refused() {
+    let world = pull_request();
+    world.configure(
+        "cli: {default_preference: [claude]}
+entry_points: [{path: ., checks: [lint], reviews: [quality: {builtin: code-quality}]}]",
+    );
+    for (check, cause) in [
+        ("{name: quality}", "`quality` is a review"),
+        ("{name: lint, requires_runtimes: [nodee]}", "did you mean `node`?"),
+        ("{name: lint, requires_services: [db]}", "no service named `db`"),
+    ] {
+        world.write(".gauntlet/ci.yml", format!("checks: [{check}]"));
+        world.gauntlet("ci list-jobs").refuses().says(cause);
+        world.gauntlet("validate").exits(1).says("ci.yml:1:").says(cause);
+    }
+    world.write(".gauntlet/checks/spare.yml", "command: 'true'");
+    world.write(".gauntlet/ci.yml", "checks: [{name: spare}]");
+    world.gauntlet("validate").exits(0).says("no entry point lists `spare`");
+}
+
+#[test]
+fn a_shard_is_set_up_for_the_checks_that_its_job_needs() {
+    let world = pull_request();
+    world.configure(
+        "entry_points: [{path: ., checks: [build: {command: 'true'}, \
+            pack: {command: 'true', needs: [build]}, test: {command: 'true', needs: [pack, build]}]}]",
+    );
+    world.write(
+        ".gauntlet/ci.yml",
+        "services: {db: {image: postgres}}
+checks:
+  - {name: test, requires_runtimes: [node], setup: [{name: T, run: echo test >>order}]}
+  - name: build
+    requires_runtimes: [go]
+    requires_services: [db]
+    setup: [{name: B, run: echo build >>order && cd src}]
+",
+    );
+    let shard = &matrix(&world)[1];
+    assert_eq!((&shard["runtimes"], &shard["services"]), (&json!(["go", "node"]), &json!(["db"])));
+    evaluate(&world, &shard["setup"]).exits(0);
+    assert_eq!(world.read("order"), "build\ntest\n");
+}

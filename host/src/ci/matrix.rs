@@ -1,18 +1,18 @@
 //! The due checks as a matrix of shards, each a command with what it needs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
 use super::settings::{Settings, Step};
-use crate::plan::Job;
+use crate::plan::{Job, Plan};
 use crate::text;
 
 /// The most jobs that GitHub takes in one matrix.
 const MAX_SHARDS: usize = 256;
 
-pub fn document(jobs: &[&Job], settings: &Settings) -> Value {
-    let matrix: Value = shards(jobs).iter().map(|jobs| shard(jobs, settings)).collect();
+pub fn document(jobs: &[&Job], plan: &Plan, settings: &Settings) -> Value {
+    let matrix: Value = shards(jobs).iter().map(|jobs| shard(jobs, plan, settings)).collect();
     json!({"matrix": matrix, "services": settings.services, "runtimes": settings.runtimes})
 }
 
@@ -27,16 +27,38 @@ fn shards<'a>(jobs: &[&'a Job]) -> Vec<Vec<&'a Job>> {
     by_check.values().flat_map(|jobs| jobs.chunks(size)).map(<[_]>::to_vec).collect()
 }
 
-fn shard(jobs: &[&Job], settings: &Settings) -> Value {
-    let (first, check) = (jobs[0], settings.check(&jobs[0].gate.name));
+/// Adds the due jobs that running `job` also runs, each after those that it needs.
+fn add_needs<'a>(job: &Job, plan: &'a Plan, seen: &mut BTreeSet<usize>, all: &mut Vec<&'a Job>) {
+    for &position in &job.needs {
+        if seen.insert(position) {
+            let need = &plan.jobs[position];
+            add_needs(&need.job, plan, seen, all);
+            all.extend(need.due().map(|_| &*need.job));
+        }
+    }
+}
+
+fn shard(jobs: &[&Job], plan: &Plan, settings: &Settings) -> Value {
+    let first = jobs[0];
     let gates: String = jobs.iter().map(|job| format!(" --gate {}", quote(&job.id))).collect();
+    let (mut all, mut seen) = (Vec::new(), BTreeSet::new());
+    jobs.iter().for_each(|job| add_needs(job, plan, &mut seen, &mut all));
+    all.extend(jobs);
+
     // A gate that starts no program has no use for runtimes or dependencies.
-    let is_sealed =
-        jobs.iter().all(|job| job.gate.grants.commands.is_empty() && job.needs.is_empty());
-    let runtimes = match check {
-        Some(check) => check.requires_runtimes.iter().collect(),
-        None => Vec::from_iter(settings.runtimes.keys().filter(|_| !is_sealed)),
-    };
+    let is_sealed = |job: &&Job| job.gate.grants.commands.is_empty();
+    let (mut runtimes, mut services) = (BTreeSet::new(), BTreeSet::new());
+    let (mut setup, mut names) = (Vec::new(), BTreeSet::new());
+    for job in all.iter().filter(|job| names.insert(&job.gate.name)) {
+        match settings.check(&job.gate.name) {
+            Some(check) => {
+                runtimes.extend(&check.requires_runtimes);
+                services.extend(&check.requires_services);
+                setup.extend(&check.setup);
+            }
+            None => runtimes.extend(settings.runtimes.keys().filter(|_| !is_sealed(job))),
+        }
+    }
     let more = (jobs.len() > 1).then(|| format!(" and {} more", jobs.len() - 1));
     json!({
         "id": format!("{}{}", text::one_line(&first.id), more.unwrap_or_default()),
@@ -45,23 +67,23 @@ fn shard(jobs: &[&Job], settings: &Settings) -> Value {
         "working_directory": if first.directory.is_empty() { "." } else { &first.directory },
         "command": format!("gauntlet check --format github{gates}"),
         "runtimes": runtimes,
-        "services": check.map_or(&[][..], |check| &check.requires_services),
-        "global_setup": script(if is_sealed { &[] } else { &settings.setup }),
-        "setup": script(check.map_or(&[], |check| &check.setup)),
+        "services": services,
+        "global_setup": script(settings.setup.iter().filter(|_| !all.iter().all(is_sealed))),
+        "setup": script(setup),
     })
 }
 
-fn script(steps: &[Step]) -> String {
+fn script<'a>(steps: impl IntoIterator<Item = &'a Step>) -> String {
     let step = |Step { name, run, working_directory }: &Step| {
         let title = quote(&format!("::group::{}", text::one_line(name)));
         let run = match working_directory {
             Some(directory) => format!("(\ncd -- {}\n{}\n)", quote(directory), run.trim_end()),
             // Under `set -e`, a list such as `a && b` would fail without ending the script.
-            None => format!("eval {}", quote(run.trim_end())),
+            None => format!("pushd . >/dev/null\neval {}\npopd >/dev/null", quote(run.trim_end())),
         };
         format!("echo {title}\n{run}\necho ::endgroup::")
     };
-    steps.iter().map(step).collect::<Vec<_>>().join("\n")
+    steps.into_iter().map(step).collect::<Vec<_>>().join("\n")
 }
 
 fn quote(word: &str) -> String {

@@ -1,13 +1,13 @@
 //! `ci.yml`: what the checks need on a CI machine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::config::Kind;
 use crate::config::yaml::{Document, Place};
+use crate::config::{Config, Kind};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::text;
@@ -63,6 +63,38 @@ pub struct Step {
     pub working_directory: Option<String>,
 }
 
+impl Check {
+    /// A name that gives no job would leave CI green with nothing checked.
+    fn find_in(
+        &self,
+        config: &Config,
+        document: &Document,
+        place: &Place,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
+        let name = self.name.as_str();
+        let is_a = |kind| config.gates.iter().any(|gate| gate.name == name && gate.kind == kind);
+        let listed = config.entry_points.iter().flat_map(|entry| &entry.gates);
+        let listed = listed.filter(|gate| gate.kind == Kind::Check).map(|gate| gate.name.as_str());
+        let listed = BTreeSet::from_iter(listed);
+        if !is_a(Kind::Check) {
+            let cause = match is_a(Kind::Review) {
+                true => format!("`{name}` is a review, and the workflow runs only checks"),
+                false => format!("there is no check named `{name}`"),
+            };
+            return Err(Error {
+                hint: text::suggest(name, listed),
+                ..document.error(place, cause)
+            });
+        }
+        if !listed.contains(name) {
+            let cause = format!("no entry point lists `{name}`, so it never runs");
+            warnings.push(document.error(place, cause).cause);
+        }
+        Ok(())
+    }
+}
+
 impl Settings {
     pub fn file(project: &Project) -> String {
         format!("{}/ci.yml", project.config.dialect.folder())
@@ -93,14 +125,21 @@ impl Settings {
             }
         }
 
-        let listed = project.config.entry_points.iter().flat_map(|entry| &entry.gates);
-        let known = listed.filter(|gate| gate.kind == Kind::Check).map(|gate| gate.name.as_str());
-        for (at, Check { name, .. }) in settings.checks.iter().enumerate() {
-            let is_defined = project.config.gates.iter().any(|gate| gate.name == *name);
-            if !is_defined {
-                let place = top.at("checks").at(at).at("name");
-                let error = document.error(&place, format!("there is no check named `{name}`"));
-                return Err(Error { hint: text::suggest(name, known), ..error });
+        for (at, check) in settings.checks.iter().enumerate() {
+            let place = top.at("checks").at(at);
+            check.find_in(&project.config, &document, &place.at("name"), warnings)?;
+            let runtimes = settings.runtimes.keys().map(String::as_str).chain(RUNTIMES);
+            let services = settings.services.keys().map(String::as_str);
+            for (noun, required, known) in [
+                ("runtime", &check.requires_runtimes, BTreeSet::from_iter(runtimes)),
+                ("service", &check.requires_services, BTreeSet::from_iter(services)),
+            ] {
+                if let Some(name) = required.iter().find(|name| !known.contains(name.as_str())) {
+                    let cause = format!("there is no {noun} named `{name}`");
+                    let error = document.error(&place.at(&format!("requires_{noun}s")), cause);
+                    let hint = text::suggest(name, known);
+                    return Err(error.hint(hint.unwrap_or(format!("add it under `{noun}s`"))));
+                }
             }
         }
         Ok(settings)

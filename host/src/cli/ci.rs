@@ -92,6 +92,6 @@ fn list_jobs(project: &Project, settings: &Settings) -> Result<()> {
         let names: BTreeSet<_> = left_out.iter().map(|job| &job.gate.name).collect();
         output::notice(&format!("due, but not among ci.yml's checks: {}", text::some_of(names)));
     }
-    say(&matrix::document(&jobs, settings).to_string());
+    say(&matrix::document(&jobs, &outlook.plan, settings).to_string());
     Ok(())
 }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::args::{DetectArgs, Format};
 use super::output::{self, Stream, say};
+use crate::ci::settings::Settings;
 use crate::config::{Gate, Kind};
 use crate::engine::Outlook;
 use crate::error::{Error, Fault, Result};
@@ -214,7 +215,10 @@ pub fn validate() -> Result<ExitCode> {
                     ..error
                 })
             };
-            project.config.gates.iter().filter_map(|gate| check(gate)).collect()
+            let mut warnings = Vec::new();
+            let ci_problem = Settings::load(&project, &mut warnings).err();
+            events.notices(&warnings);
+            project.config.gates.iter().filter_map(|gate| check(gate)).chain(ci_problem).collect()
         }
     };
     problems.iter().for_each(output::error);
