@@ -57,6 +57,18 @@ fn an_edit_to_a_file_that_had_not_changed_is_named() {
 }
 
 #[test]
+fn every_file_that_a_command_writes_is_named_and_so_is_its_failure() {
+    let world =
+        World::new("entry_points: [{path: ., checks: [format: {command: 'true', fix: format}]}]");
+    world.program("format", "echo tidy >lib/c.txt; echo >lib/new.txt; rm src/b.txt; exit 3");
+    world.append("src/a.txt", "more");
+    world
+        .gauntlet("run --fix")
+        .says("[FIXED] check:.:format - lib/c.txt, lib/new.txt, src/b.txt\n")
+        .says("the fix of check:.:format failed: Exited with code 3");
+}
+
+#[test]
 fn edits_that_overlap_or_fall_outside_the_file_are_left() {
     let edits = "[[0, 3, ONE], [2, 5, overlap], [9, 8, backwards], [12, 999, beyond], [4, 7, TWO]]";
     let world =

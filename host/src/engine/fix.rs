@@ -12,7 +12,6 @@ use crate::events::Event;
 use crate::findings::Remedy;
 use crate::gates::{Answer, FileKind, Library, Request};
 use crate::git::Mode;
-use crate::plan::Plan;
 use crate::{files, unix};
 
 impl Session<'_> {
@@ -27,11 +26,8 @@ impl Session<'_> {
         let fixers = outlook.plan.to_run().filter(|(job, _)| !job.gate.grants.reviewers);
         let ids: Vec<_> = fixers.map(|(job, _)| job.id.clone()).collect();
         for id in ids {
-            if self.has_drifted(&outlook, &id)? {
-                outlook =
-                    Outlook::at(outlook.position, &self.project, &self.state, &options.selection)?;
-            }
-            let Some((job, due)) = turn_of(&outlook.plan, &id) else { continue };
+            let turn = outlook.plan.to_run().find(|(job, _)| job.id == id);
+            let Some((job, due)) = turn else { continue };
             let stage = self.stage(&outlook, options, true);
             let saved = stage.conversation.saved.get(&id).cloned();
             let request = Arc::new(Request {
@@ -42,38 +38,32 @@ impl Session<'_> {
                 saved,
                 log: None,
             });
-            // A gate that cannot answer says so in the run that follows.
-            let Ok(answer) = job::ask(library, &request) else { continue };
-            let mut mended = apply(&request, answer)?;
-            if let Some(snapshot) = &outlook.snapshot {
-                let changed = due.changes.iter().map(|change| &change.path);
-                mended.extend(snapshot.drift(&self.project, changed)?.changed);
+            let (mut mended, failure) = match job::ask(library, &request) {
+                Ok(answer) if answer.ran_programs => {
+                    let failure = answer.failure.clone();
+                    (apply(&request, answer)?, failure)
+                }
+                Ok(answer) => match apply(&request, answer)? {
+                    mended if mended.is_empty() => continue,
+                    mended => (mended, None),
+                },
+                Err(error) => (BTreeSet::new(), Some(error.cause)),
+            };
+            // A program may write to any file, not just those that it was handed.
+            let before = outlook.plan.to.tree;
+            outlook =
+                Outlook::at(outlook.position, &self.project, &self.state, &options.selection)?;
+            for change in self.project.repo.diff(before, outlook.plan.to.tree)? {
+                mended.extend(change.old_path.into_iter().chain([change.path]));
             }
             let files: Vec<_> = mended.iter().map(ToString::to_string).collect();
             if !files.is_empty() {
                 self.events.emit(Event::Mended { job: &id, files: &files });
             }
+            self.events.notices(&failure.map(|cause| format!("the fix of {id} failed: {cause}")));
         }
-        Outlook::at(outlook.position, &self.project, &self.state, &options.selection)
+        Ok(outlook)
     }
-
-    fn has_drifted(&self, outlook: &Outlook, id: &str) -> Result<bool> {
-        let (Some(snapshot), Some((_, due))) = (&outlook.snapshot, turn_of(&outlook.plan, id))
-        else {
-            return Ok(false);
-        };
-        Ok(!snapshot
-            .drift(&self.project, due.changes.iter().map(|change| &change.path))?
-            .changed
-            .is_empty())
-    }
-}
-
-fn turn_of<'a>(
-    plan: &'a Plan,
-    id: &str,
-) -> Option<(&'a Arc<crate::plan::Job>, &'a Arc<crate::plan::Due>)> {
-    plan.to_run().find(|(job, _)| job.id == id)
 }
 
 /// Applies suggestions, but not outside the scope, to a link, or to a file edited since the gate read it.
