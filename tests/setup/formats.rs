@@ -58,6 +58,13 @@ fn sarif_is_valid_and_places_every_result() {
     assert_eq!(sarif_run(&world, 2).get("results"), None);
 }
 
+#[test]
+fn a_sarif_message_holds_no_placeholder_or_link() {
+    let world = World::probing(r"{report: {message: '{0} \[a](1)', path: src/a.txt}}", "");
+    let run = sarif_run(&world, 1);
+    assert_eq!(run["results"][0]["message"]["text"], r"{{0}} \\\[a\](1)");
+}
+
 /// The names of a well-formed document's elements.
 fn elements(xml: &str) -> Vec<String> {
     assert!(!xml.contains(['\u{1}', '\u{ffff}']), "{xml}");

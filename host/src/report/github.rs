@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use super::problems::{Level, Paths, Problem, problems};
+use super::problems::{Paths, Problem, problems};
 use crate::error::Error;
 use crate::text;
 use crate::verdict::Report;
@@ -37,10 +37,7 @@ fn annotation(problem: &Problem, paths: &Paths) -> String {
     let properties = properties.into_iter().filter_map(|(key, value)| {
         Some(format!("{key}={}", data(&value?).replace(':', "%3A").replace(',', "%2C")))
     });
-    let command = match problem.level {
-        Level::Error => "error",
-        Level::Warning => "warning",
-    };
+    let command = problem.level.word();
     format!("::{command} {}::{}", properties.collect::<Vec<_>>().join(","), data(&problem.message))
 }
 

@@ -30,6 +30,16 @@ pub enum Level {
     Warning,
 }
 
+impl Level {
+    /// SARIF and GitHub use the same words.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        }
+    }
+}
+
 /// A finding, or a job's own reason for not passing.
 pub struct Problem<'a> {
     pub job: &'a JobResult,

@@ -12,8 +12,8 @@ pub fn run(report: &Report, paths: &Paths) -> Value {
     let (results, unanswered): (Vec<_>, Vec<_>) =
         problems(report).partition(|it| it.finding.is_some() || it.job.outcome == Outcome::Fail);
     let rules: BTreeSet<_> = results.iter().map(Problem::rule).collect();
-    let errors = unanswered.iter().map(|it| notification(level(it), &it.message));
-    let warnings = report.warnings.iter().map(|warning| notification("warning", warning));
+    let errors = unanswered.iter().map(|it| notification(it.level, &it.message));
+    let warnings = report.warnings.iter().map(|warning| notification(Level::Warning, warning));
     document(
         rules.iter().map(|id| json!({"id": id})).collect(),
         json!({
@@ -26,7 +26,7 @@ pub fn run(report: &Report, paths: &Paths) -> Value {
 
 /// It has no `results`, since an empty list would say that there are no problems.
 pub fn not_started(error: &Error) -> Value {
-    let notifications = [notification("error", &error.to_string())];
+    let notifications = [notification(Level::Error, &error.to_string())];
     let invocation =
         json!({"executionSuccessful": false, "toolExecutionNotifications": notifications});
     document(json!([]), invocation, Value::Null)
@@ -49,15 +49,21 @@ fn document(rules: Value, invocation: Value, results: Value) -> Value {
     })
 }
 
-fn notification(level: &str, text: &str) -> Value {
-    json!({"level": level, "message": {"text": text}})
+fn notification(level: Level, text: &str) -> Value {
+    json!({"level": level.word(), "message": message(text)})
 }
 
-fn level(problem: &Problem) -> &'static str {
-    match problem.level {
-        Level::Error => "error",
-        Level::Warning => "warning",
+/// Unescaped, `{0}` would be a placeholder and `[a](b)` a link (sections 3.11.5 and 3.11.6).
+fn message(text: &str) -> Value {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        match character {
+            '{' | '}' => escaped.extend([character, character]),
+            '[' | ']' | '\\' => escaped.extend(['\\', character]),
+            _ => escaped.push(character),
+        }
     }
+    json!({"text": escaped})
 }
 
 fn result(problem: &Problem, paths: &Paths) -> Value {
@@ -73,8 +79,8 @@ fn result(problem: &Problem, paths: &Paths) -> Value {
     }
     let mut result = json!({
         "ruleId": problem.rule(),
-        "level": level(problem),
-        "message": {"text": problem.message},
+        "level": problem.level.word(),
+        "message": message(&problem.message),
         "locations": [{"physicalLocation": place}],
         "properties": {"job": problem.job.id},
     });
