@@ -42,6 +42,8 @@ fn inspect_shows_settings_and_grants_outside_any_repository() {
     let json = world.gauntlet("plugin inspect command --format json").json();
     assert_eq!(json["needs"]["commands"][0], "/bin/sh");
     assert_eq!(json["settings"]["required"][0], "command");
+    world.write("probe.wasm", PROBE);
+    world.gauntlet("plugin inspect probe.wasm").says("do: list of ").lacks("object | object");
 }
 
 const FINDINGS: &str = "a.txt:2: has BAD [forbid]\nsub/b.txt:1: has BAD [forbid]\n";

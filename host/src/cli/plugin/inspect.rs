@@ -1,5 +1,7 @@
 //! `plugin inspect`. Every word of a manifest is a stranger's, so each is kept to its own line.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use crate::authoring::Candidate;
@@ -92,6 +94,8 @@ fn kind(root: &Value, schema: &Value, depth: usize) -> Option<String> {
     };
     let any_of = |key: &str, describe: &dyn Fn(&Value) -> Option<String>| {
         let choices = schema[key].as_array()?.iter().take(MAX_CHOICES).filter_map(describe);
+        let mut seen = HashSet::new();
+        let choices = choices.filter(|choice| seen.insert(choice.clone()));
         Some(text::head(&choices.collect::<Vec<_>>().join(" | "), MAX_LINE_BYTES).into_owned())
     };
     (schema["$ref"].as_str().and_then(|path| inner(root.pointer(path.strip_prefix('#')?)?)))
