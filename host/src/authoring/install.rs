@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::{Candidate, yaml_edit};
-use crate::config::yaml::{Document, MAX_FILE_BYTES};
+use crate::config::yaml::Document;
 use crate::config::{Config, Gate, Kind, Pattern};
 use crate::error::{Cannot, Error, Result};
 use crate::gates::{Grants, Source, download};
+use crate::setup::draft;
 use crate::{files, text};
 
 /// What the user has said about the gate.
@@ -55,7 +56,9 @@ impl<'a> Installation<'a> {
         let namesakes: Vec<_> = config.gates.iter().filter(|gate| gate.name == *name).collect();
         let origin = namesakes.first().map(|gate| gate.origin.clone());
         let origin = origin.unwrap_or_else(|| config.dialect.config_file());
-        let (name, text) = (name.clone(), read_as_written(&root.join(&origin))?);
+        let text = draft::read(&root.join(&origin))?;
+        let text = text.ok_or_else(|| Error::usage(format!("{origin} no longer exists")))?;
+        let name = name.clone();
         let grants = candidate.manifest.needs.clone();
         let mut this = Self { candidate, root, name, plugin, origin, text, grants };
         this.check_destination(config)?;
@@ -184,10 +187,4 @@ pub fn is_gate_name(name: &str) -> bool {
     name.len() <= 64
         && name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
-}
-
-/// With its byte order mark and its own line endings.
-fn read_as_written(path: &Path) -> Result<String> {
-    let bytes = files::read(path, MAX_FILE_BYTES).cannot("read", path)?;
-    String::from_utf8(bytes).map_err(std::io::Error::other).cannot("read", path)
 }

@@ -136,7 +136,7 @@ impl Settings {
             ] {
                 if let Some(name) = required.iter().find(|name| !known.contains(name.as_str())) {
                     let cause = format!("there is no {noun} named `{name}`");
-                    let error = document.error(&place.at(&format!("requires_{noun}s")), cause);
+                    let error = document.error(&place.at(format!("requires_{noun}s")), cause);
                     let hint = text::suggest(name, known);
                     return Err(error.hint(hint.unwrap_or(format!("add it under `{noun}s`"))));
                 }
