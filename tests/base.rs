@@ -78,6 +78,26 @@ fn pushing_to_the_base_hides_nothing() {
 }
 
 #[test]
+fn merging_into_the_base_before_any_run_there_hides_nothing() {
+    let world = World::local(TWO_PACKAGES);
+    world.sh("git switch -qc feature");
+    world.run().passes();
+    world.append("src/a.txt", "BAD");
+    world.commit();
+    world.sh("git switch -q main && git merge -q feature");
+    world.run().fails();
+}
+
+#[test]
+fn a_commit_made_here_under_another_address_is_still_ours() {
+    let world = World::local(TWO_PACKAGES);
+    world.run().passes();
+    world.append("src/a.txt", "BAD");
+    world.sh("git -c user.email=agent@example.com commit -qam work");
+    world.run().fails();
+}
+
+#[test]
 fn the_pin_passes_green_commits_and_other_peoples() {
     let world = World::new(TWO_PACKAGES);
     world.sh("git switch -q main");

@@ -32,7 +32,7 @@ fn entries_have_the_documented_format_and_accumulate() {
     world.gauntlet("check").fails();
     world.gauntlet("clean").exits(0);
     world.sh("git checkout -q . && git switch -qc other");
-    world.run().passes();
+    world.run().warns();
     assert_eq!(
         entries(&world),
         [
@@ -57,7 +57,7 @@ fn entries_have_the_documented_format_and_accumulate() {
             "COMMAND run",
             "CLEAN type=auto reason=branch changed",
             "RUN_START mode=full changes=0 gates=0",
-            "RUN_END status=passed fixed=0 skipped=0 failed=0 iterations=0",
+            "RUN_END status=passed_with_warnings fixed=0 skipped=0 failed=0 iterations=0",
         ]
     );
 }

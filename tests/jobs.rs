@@ -54,10 +54,12 @@ fn a_wildcard_stands_for_the_changed_directories_that_remain() {
 }
 
 #[test]
-fn an_entry_point_that_is_gone_has_no_jobs_and_a_misspelt_one_is_noted() {
+fn an_entry_point_that_is_renamed_or_misspelt_has_no_jobs_and_is_announced_once() {
     let world = World::new(&format!("{TWO_PACKAGES}  - {{path: scr, checks: [lint]}}"));
-    world.sh("rm -r lib");
-    world.run().passes().says("`scr` matches no file").lacks("`lib`");
+    world.gauntlet("validate").says("`scr` matches no file").lacks("`lib`");
+    world.sh("mv lib library");
+    world.stop().tells("`scr` matches no file").tells("`lib` matches no file");
+    world.run().passes().says("`scr` matches no file");
     assert_eq!(world.calls("lint"), [""; 0]);
 }
 
@@ -169,6 +171,8 @@ fn a_name_that_selects_nothing_is_refused() {
     let world = World::new(TWO_PACKAGES);
     world.gauntlet("run --gate lnit").refuses().says("`lnit`").says("did you mean `lint`?");
     world.gauntlet("review --gate lint").refuses().says("no entry point has a review named `lint`");
+    world.append(".gauntlet/checks/lint.yml", "run_locally: false");
+    world.gauntlet("run --gate lint").refuses().says("`run_locally: false`");
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn a_changed_definition_voids_the_pass() {
 #[test]
 fn a_red_job_that_goes_without_passing_is_announced_once() {
     type Shortcut = fn(&World);
-    let shortcuts: [(Shortcut, &str); 5] = [
+    let shortcuts: [(Shortcut, &str); 7] = [
         (
             |world| world.write(".gauntlet/checks/lint.yml", "command: 'true'"),
             "definition was changed",
@@ -58,6 +58,17 @@ fn a_red_job_that_goes_without_passing_is_announced_once() {
         (|world| world.configure("entry_points: [{path: lib, checks: [lint]}]"), "removed"),
         (|world| world.append(".gauntlet/checks/lint.yml", "run_locally: false"), "switched off"),
         (|world| world.append(".git/info/exclude", "new.txt"), "no longer due"),
+        (|world| drop(world.sh("git clean -qXdf && rm src/new.txt")), "no longer due"),
+        (
+            |world| {
+                drop(
+                    world.sh(
+                        "git switch -qc other && echo 'command: echo' >.gauntlet/checks/lint.yml",
+                    ),
+                )
+            },
+            "definition was changed",
+        ),
         (
             |world| {
                 drop(world.sh("git add src && git commit -qm it && git push -q origin HEAD:main"))
@@ -72,6 +83,7 @@ fn a_red_job_that_goes_without_passing_is_announced_once() {
         world.gauntlet("clean").exits(0);
         shortcut(&world);
         world.run().warns().says("check:src:lint was failing").says(words);
+        world.sh("git clean -qXdf");
         world.stop().tells(words);
         world.stop().allows();
     }

@@ -16,6 +16,7 @@ use crate::reviewers::Cooldowns;
 use crate::verdict::{Status, Tally};
 
 pub const FILE: &str = ".execution_state";
+const UNSETTLED: &str = "unsettled.json";
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 1 << 30;
 const MAX_WARNINGS: usize = 50;
@@ -43,6 +44,8 @@ pub struct State {
     pub tally: Tally,
     /// What the stop hook has yet to tell the person.
     pub warnings: Vec<String>,
+    /// The entry points that the person has been told match no file.
+    pub unmatched: Vec<String>,
     pub cooldowns: Cooldowns,
     pub jobs: Records,
     /// The same for `--all`, `--commit`, `--uncommitted` and CI, which earn no pass.
@@ -90,6 +93,13 @@ pub struct Attempt {
     pub parts: Vec<Part>,
 }
 
+/// What the person has yet to hear of. A copy is kept in `.git`, where `git clean` cannot remove it.
+#[derive(Default, Serialize, Deserialize)]
+struct Unsettled {
+    warnings: Vec<String>,
+    red: BTreeMap<String, String>,
+}
+
 fn in_milliseconds<S: serde::Serializer>(time: &DateTime<Utc>, to: S) -> Result<S::Ok, S::Error> {
     to.serialize_str(&crate::text::timestamp(*time))
 }
@@ -97,20 +107,33 @@ fn in_milliseconds<S: serde::Serializer>(time: &DateTime<Utc>, to: S) -> Result<
 impl State {
     /// The project's state. A file that cannot be trusted holds no pass, and yields a notice.
     pub fn load(project: &Project) -> (Self, Option<String>) {
-        let fresh =
-            Self { version: VERSION, owner: project.private.owner.clone(), ..Self::default() };
+        let owner = &project.private.owner;
+        let fresh = || {
+            let Unsettled { warnings, red } =
+                project.private.own.read_json(UNSETTLED).unwrap_or_default();
+            let jobs = red
+                .into_iter()
+                .map(|(id, red)| (id, Record { red: Some(red), ..Record::default() }));
+            Self {
+                version: VERSION,
+                owner: owner.clone(),
+                warnings,
+                jobs: jobs.collect(),
+                ..Self::default()
+            }
+        };
         let read = files::read_unlinked(&project.logs.path.join(FILE), MAX_BYTES);
         let cause = match read.map(|stored| serde_json::from_slice::<Self>(&stored)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return (fresh, None),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return (fresh(), None),
             Err(error) => format!("cannot be read ({error})"),
             Ok(Err(error)) => format!("is damaged ({error})"),
             Ok(Ok(state)) if state.version > VERSION => "is from a newer gauntlet".into(),
             Ok(Ok(state)) if state.version < VERSION => "has no job records".into(),
-            Ok(Ok(state)) if state.owner != fresh.owner => "is from another clone".into(),
+            Ok(Ok(state)) if state.owner != *owner => "is from another clone".into(),
             Ok(Ok(state)) => return (state, None),
         };
         let name = project.logs.name(FILE);
-        (fresh, Some(format!("{name} {cause}, so it holds no pass; the next run replaces it")))
+        (fresh(), Some(format!("{name} {cause}, so it holds no pass; the next run replaces it")))
     }
 
     pub fn save(&self, project: &Project) -> Result<(), Error> {
@@ -122,6 +145,15 @@ impl State {
             // A check such as `git clean -x` may have removed the directory.
             logs.create()?;
             files::replace(&path, &json).cannot("write", &path)?;
+        }
+        let red =
+            self.jobs.iter().filter_map(|(id, record)| Some((id.clone(), record.red.clone()?)));
+        let unsettled = Unsettled { warnings: self.warnings.clone(), red: red.collect() };
+        if unsettled.warnings.is_empty() && unsettled.red.is_empty() {
+            project.private.own.remove(UNSETTLED);
+        } else {
+            // It is only a spare copy.
+            let _ = project.private.own.write_json(UNSETTLED, &unsettled);
         }
         Ok(())
     }
@@ -142,6 +174,16 @@ impl State {
         if is_session { &mut self.jobs } else { &mut self.side_jobs }
     }
 
+    /// The job, if any, that has an open sensitive finding.
+    pub fn job_with_secret(&self) -> Option<&String> {
+        let has_secret = |record: &Record| {
+            let mut findings =
+                record.attempt.iter().flat_map(|it| &it.parts).flat_map(|it| &it.findings);
+            findings.any(|finding| finding.sensitive && finding.counts())
+        };
+        self.jobs.iter().find(|(_, record)| has_secret(record)).map(|(id, _)| id)
+    }
+
     /// Keeps a warning for the stop hook to tell.
     pub fn warn(&mut self, warning: &str) {
         self.warnings.retain(|kept| kept != warning);
@@ -156,10 +198,10 @@ impl State {
         (self.attempts, self.tally) = Default::default();
     }
 
-    /// Forgets every pass. `keep_red` remembers which jobs were failing.
-    pub fn reset(&mut self, keep_red: bool) {
+    /// Forgets every pass. What was red stays so, since merging or leaving it must still be spoken of.
+    pub fn reset(&mut self) {
         self.end_loop();
-        self.jobs.retain(|_, record| keep_red && record.red.is_some());
+        self.jobs.retain(|_, record| record.red.is_some());
         self.jobs.values_mut().for_each(|record| record.pass = None);
         self.quiet = false;
     }

@@ -129,5 +129,40 @@ fn a_change_with_a_secret_is_sent_to_nobody() {
     );
     world.append("src/a.txt", concat!("token = ghp_", "Zk3vQ8mW1xT5bN7cR2yL9dF4hJ6sA0pE8uGi"));
     world.gauntlet("review").fails().says("no reviewer is asked");
+    world.commit();
+    world.append("src/a.txt", "next to it");
+    world.gauntlet("review --uncommitted").errs().says("no reviewer is asked");
     assert_eq!(world.asked("claude"), 0);
+}
+
+#[test]
+fn a_secret_that_no_gate_reports_is_blanked_out_of_the_diff() {
+    let (token, key) = (
+        "Zk3vQ8mW1xT5bN7cR2yL9dF4hJ6sA0pE8uGi",
+        "MIIEvQ9+Ab3/kq7hkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7",
+    );
+    let world = reviewed("");
+    world.write("src/b.txt", format!("token = ghp_{token}\n"));
+    world.sh("git commit -qm old src/b.txt && git branch -f main");
+    world.write(
+        "src/b.txt",
+        format!("-----BEGIN {0}-----\n{key}\n{key}\n-----END {0}-----\nafter\n", "PRIVATE KEY"),
+    );
+    world.run().passes();
+    let prompt = world.read("../control/prompt");
+    assert!(!prompt.contains(token) && !prompt.contains(&key[12..]), "{prompt}");
+    assert!(
+        prompt.contains("-token = ghp_[secret]\n")
+            && prompt.contains("-\n+[secret]\n+[secret]\n+-"),
+        "{prompt}"
+    );
+}
+
+#[test]
+fn a_review_that_runs_on_request_keeps_its_findings_over_a_stop() {
+    let world = reviewed("enabled: false");
+    world.finds_as("claude", &[super::bug()]);
+    world.gauntlet("run -e quality").fails();
+    world.stop().tells("not enabled");
+    world.gauntlet("findings list").says("Four is wrong.");
 }

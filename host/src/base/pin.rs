@@ -21,6 +21,10 @@ struct Pin {
     commits: Vec<Id>,
     /// A digest of the circumstances in which it last could not move, to spare trying again.
     stuck_at: Option<String>,
+    /// Until a run on the base branch, it binds nothing and only notes the latest merge base.
+    /// That run would otherwise pin what was merged just before it.
+    #[serde(default)]
+    is_loose: bool,
 }
 
 impl Pin {
@@ -29,6 +33,7 @@ impl Pin {
         Self {
             commits: std::iter::successors(commit, parent).take(FALLBACKS).collect(),
             stuck_at: None,
+            is_loose: false,
         }
     }
 }
@@ -47,19 +52,29 @@ pub fn apply(
         "" => "pin.json".into(),
         key => format!("pin-{}.json", Digest::default().field(key).short()),
     };
-    let Some(stored) = store.read(&name) else {
-        if is_on_base {
-            store.write_json(&name, &Pin::at(repo, real))?;
-        }
-        return Ok(real);
-    };
-    let pin: Pin = serde_json::from_slice(&stored).unwrap_or_else(|_| {
-        notices.push(format!(
-            "{} is damaged, so every file counts as changed; delete it to count from the merge base",
-            store.path.join(&name).display()
-        ));
-        Pin::default()
+    let stored = store.read(&name).map(|stored| {
+        serde_json::from_slice(&stored).unwrap_or_else(|_| {
+            notices.push(format!(
+                "{} is damaged, so every file counts as changed; delete it to count from the merge base",
+                store.path.join(&name).display()
+            ));
+            Pin::default()
+        })
     });
+    let pin = match stored {
+        Some(pin) if !pin.is_loose => pin,
+        loose if is_on_base => {
+            let pin = Pin { is_loose: false, ..loose.unwrap_or_else(|| Pin::at(repo, real)) };
+            store.write_json(&name, &pin)?;
+            pin
+        }
+        loose => {
+            if real.is_some() && loose.and_then(|pin| pin.commits.first().copied()) != real {
+                let _ = store.write_json(&name, &Pin { is_loose: true, ..Pin::at(repo, real) });
+            }
+            return Ok(real);
+        }
+    };
     let Some(real) = real else { return Ok(None) };
     let pinned = pin.commits.iter().copied().find(|&commit| commit == real || repo.has(commit));
     let common = pinned.map(|pinned| repo.merge_base(pinned, &[real])).transpose()?.flatten();
@@ -91,13 +106,13 @@ fn is_vouched_for(
 ) -> Result<bool> {
     let tips: Vec<_> = [real].into_iter().chain(head).collect();
     let (mut covered, mut in_between) = (HashSet::new(), HashSet::from([real]));
-    let email = std::cell::LazyCell::new(|| repo.committer_email());
+    let emails = std::cell::LazyCell::new(|| repo.own_emails());
     for commit in repo.commits_since(pinned, &tips)? {
         let tree = if repo.prefix.is_empty() { commit.tree } else { repo.version(commit.id)?.tree };
         if covered.contains(&commit.id) || green.contains(&tree) {
             covered.extend(commit.parents.iter().copied());
         } else if in_between.contains(&commit.id)
-            && email.as_ref().is_none_or(|own| *own == commit.committer_email)
+            && emails.as_ref().is_none_or(|own| own.contains(&commit.committer_email))
         {
             return Ok(false);
         }

@@ -13,7 +13,7 @@ use crate::error::{Error, Fault, Result};
 use crate::events::Events;
 use crate::gates::Library;
 use crate::git::Change;
-use crate::plan::{Planned, Selection, Standing};
+use crate::plan::{self, Planned, Selection, Standing};
 use crate::project::Project;
 use crate::state::State;
 use crate::text::{self, one_line};
@@ -206,6 +206,10 @@ pub fn validate() -> Result<ExitCode> {
         Err(error) if error.fault == Fault::Config => vec![error],
         opened => {
             let (project, events) = opened?;
+            for entry in &project.config.entry_points {
+                let is_missing = !project.root.join(entry.path.anchor()).exists();
+                events.notices(&is_missing.then(|| plan::matches_no_file(&entry.path.to_string())));
+            }
             let library = Library::new(&project, &events);
             let check = |gate: &Gate| {
                 let checked =

@@ -20,7 +20,7 @@ use crate::plan::{Plan, Selection};
 use crate::project::Project;
 use crate::reviewers::Panel;
 use crate::snapshot::Snapshot;
-use crate::state::State;
+use crate::state::{Records, State};
 use crate::verdict::{JobResult, Outcome, Report, Status};
 use record::Recorder;
 use schedule::Scheduler;
@@ -70,7 +70,7 @@ impl Outlook {
     }
 
     pub fn notices(&self) -> impl Iterator<Item = &String> {
-        self.position.notices.iter().chain(&self.plan.notices)
+        self.position.notices.iter().chain(&self.plan.unmatched)
     }
 }
 
@@ -88,8 +88,7 @@ fn expire(project: &Project, state: &mut State, position: &Position) -> Option<C
     } else {
         return None;
     };
-    // Red work that reaches the base must still be spoken of.
-    state.reset(cleaning == Cleaning::CommitMerged);
+    state.reset();
     Some(cleaning)
 }
 
@@ -187,17 +186,28 @@ impl<'a> Session<'a> {
             jobs: plan.to_run().count(),
         });
 
+        // A run with its own change set may not show a guard the secret that it has already found.
+        let open_secret =
+            self.state.job_with_secret().filter(|_| !selection.span.is_session()).cloned();
         let mut recorder = Recorder::begin(&mut self.state, &outlook, &stage, options);
-        let scheduler =
-            Scheduler { stage: &stage, plan, guards, library: &library, events, number };
+        let scheduler = Scheduler {
+            stage: &stage,
+            plan,
+            guards,
+            open_secret,
+            library: &library,
+            events,
+            number,
+        };
         let jobs = scheduler.run(options.jobs, &mut recorder)?;
         let (warnings, hold) = recorder.finish()?;
         self.state.cooldowns = stage.panel.cooldowns();
         events.notices(&stage.panel.hand_overs());
 
         let report = self.conclude(plan, selection, jobs, warnings, hold);
-        let has_answers =
-            |records: &crate::state::Records| records.values().any(|it| it.attempt.is_some());
+        let has_answers = |records: &Records| {
+            plan.jobs.iter().filter_map(|it| records.get(&it.job.id)).any(|it| it.attempt.is_some())
+        };
         let is_over = !self.state.has_red_job()
             && !has_answers(self.state.records(selection.span.is_session()));
         if is_over && report.status.is_pass() {
@@ -210,11 +220,13 @@ impl<'a> Session<'a> {
             && report.status == Status::Passed
             && !has_answers(&self.state.jobs)
         {
-            let had_side_jobs = !self.state.side_jobs.is_empty();
+            let records = self.state.jobs.values().chain(self.state.side_jobs.values());
+            let ends_attempts =
+                records.filter_map(|record| record.attempt.as_ref()).next().is_some();
             // The verdict is out, and logs that stay where they are do not alter it.
             let archived = self
                 .clean(Cleaning::AllPassed)
-                .and_then(|_| if had_side_jobs { self.save() } else { Ok(()) });
+                .and_then(|_| if ends_attempts { self.save() } else { Ok(()) });
             events.notices(&archived.err().map(|error| error.cause));
         }
         Ok(report)

@@ -74,16 +74,23 @@ impl<'a> Recorder<'a> {
         for (id, record) in self.state.records_mut(self.is_session) {
             let fate = match standings.get(id) {
                 Some(Standing::Due(_)) => continue,
-                Some(_) => "is no longer due",
-                None => "has been removed or switched off",
+                Some(_) => {
+                    record.attempt = None;
+                    "is no longer due"
+                }
+                // A review that runs only on request keeps its findings for the next one.
+                None => "is removed, switched off or not enabled,",
             };
-            record.attempt = None;
             warnings.extend(
                 record
                     .red
                     .take()
                     .map(|_| format!("{id} was failing, and {fate} without having passed")),
             );
+        }
+        if self.is_session && !plan.changes.is_empty() {
+            let told = std::mem::replace(&mut self.state.unmatched, plan.unmatched.clone());
+            warnings.extend(plan.unmatched.iter().filter(|it| !told.contains(it)).cloned());
         }
         warnings.into_iter().for_each(|warning| self.warn(warning));
         for Planned { job, standing, .. } in &plan.jobs {

@@ -14,6 +14,7 @@ use crate::verdict::{JobResult, Outcome};
 
 /// Most jobs spend their time waiting on a program or a reviewer, so few cores are no reason for fewer.
 const LEAST_USUAL_JOBS: usize = 8;
+const GUARDED: &str = "no reviewer is asked until all is clear from";
 
 /// If a reviewer is to be asked, selects and returns the due jobs that may find something sensitive.
 pub fn select_guards(plan: &mut Plan, library: &Library) -> Vec<usize> {
@@ -33,6 +34,8 @@ pub struct Scheduler<'a> {
     pub plan: &'a Plan,
     /// The jobs that must find nothing sensitive before a reviewer is asked.
     pub guards: Vec<usize>,
+    /// A job outside this run that has found something sensitive.
+    pub open_secret: Option<String>,
     pub library: &'a Library<'a>,
     pub events: &'a Events,
     pub number: u32,
@@ -160,6 +163,11 @@ impl Scheduler<'_> {
             matches!(result.outcome, Outcome::Pass | Outcome::Fail)
                 && !result.open_findings().any(|it| it.sensitive)
         };
+        if let Some(other) = self.open_secret.as_ref().filter(|_| job.gate.grants.reviewers) {
+            return Readiness::Barred(format!(
+                "{GUARDED} {other}; mend that, then run `gauntlet run`"
+            ));
+        }
         type Wait<'a> = (bool, &'a [usize], &'a dyn Fn(&JobResult) -> bool, &'a str);
         let waits: [Wait; 4] = [
             (!listens, &board.listeners, &|_| true, ""),
@@ -170,12 +178,7 @@ impl Scheduler<'_> {
                 &JobResult::is_green,
                 "reviews wait for",
             ),
-            (
-                job.gate.grants.reviewers,
-                &self.guards,
-                &is_safe,
-                "no reviewer is asked until all is clear from",
-            ),
+            (job.gate.grants.reviewers, &self.guards, &is_safe, GUARDED),
         ];
         for (_, others, is_met, why) in waits.into_iter().filter(|wait| wait.0) {
             // The last job is the likeliest not to have ended, which keeps this quick in a large run.

@@ -1,5 +1,7 @@
 //! Branches, commits and their ancestry.
 
+use std::collections::HashSet;
+
 use bstr::ByteSlice;
 use git2::{ErrorCode, Oid, Sort};
 
@@ -123,11 +125,17 @@ impl Repo {
         ids.into_iter().map(|id| self.commit(Id(id))).collect()
     }
 
-    /// The address under which git would commit, in lower case.
-    pub fn committer_email(&self) -> Option<String> {
+    /// The address under which git would commit, and those under which HEAD has been moved here,
+    /// since an agent may commit under one of its own. In lower case; none if git has no address.
+    pub fn own_emails(&self) -> Option<HashSet<String>> {
         let ident =
             command::output(self.command().args(["var", "GIT_COMMITTER_IDENT"]), b"").ok()?;
         let (_, rest) = ident.split_once_str("<")?;
-        Some(rest.split_once_str(">")?.0.to_str_lossy().to_lowercase())
+        let lower = |email: &[u8]| email.to_str_lossy().to_lowercase();
+        let mut emails = HashSet::from([lower(rest.split_once_str(">")?.0)]);
+        if let Ok(reflog) = self.git().reflog("HEAD") {
+            emails.extend(reflog.iter().map(|entry| lower(entry.committer().email_bytes())));
+        }
+        Some(emails)
     }
 }

@@ -132,7 +132,7 @@ impl Jobs {
         let mut jobs = Self::default();
         for entry in entry_points {
             let Some(places) = places(project, &entry.path, from, to)? else {
-                jobs.unmatched.push(entry.path.to_string());
+                jobs.unmatched.extend(entry.gates.first().map(|_| entry.path.to_string()));
                 continue;
             };
             let gates: Vec<_> =
@@ -209,7 +209,7 @@ impl Jobs {
     }
 }
 
-/// None if the path is in neither version, which is most likely a slip.
+/// None if the path does not exist, unless it is a file whose deletion is to be checked.
 fn places(
     project: &Project,
     path: &Pattern,
@@ -228,9 +228,7 @@ fn places(
         let has_parent = repo.find(to.tree, parent)?.is_some();
         let was = repo.find(from.tree, anchor.as_bytes())?;
         let is_deleted_file = was.is_some_and(|was| !is_directory(was.mode) && has_parent);
-        return Ok(was.map(|_| {
-            is_deleted_file.then(|| place(&parent.to_str_lossy())).into_iter().collect()
-        }));
+        return Ok(is_deleted_file.then(|| vec![place(&parent.to_str_lossy())]));
     };
     Ok(Some(match (path.glob(), found.tree()) {
         (Some("*"), Some(tree)) => {

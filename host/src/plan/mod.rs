@@ -54,7 +54,8 @@ pub struct Plan {
     /// All that differs between them, sorted.
     pub changes: Arc<[Change]>,
     pub jobs: Vec<Planned>,
-    pub notices: Vec<String>,
+    /// A sentence for each entry point that matches no file.
+    pub unmatched: Vec<String>,
 }
 
 pub struct Planned {
@@ -131,9 +132,8 @@ impl Plan {
             Ok(Planned { is_selected: selection.selects(&job), job: Arc::new(job), standing })
         };
         let jobs = jobs.into_iter().map(plan_job).collect::<Result<_>>()?;
-        let notices =
-            unmatched.iter().map(|path| format!("the entry point `{path}` matches no file"));
-        let mut plan = Self { from, to, changes, jobs, notices: notices.collect() };
+        let unmatched = unmatched.iter().map(|path| matches_no_file(path)).collect();
+        let mut plan = Self { from, to, changes, jobs, unmatched };
         for index in 0..plan.jobs.len() {
             if plan.jobs[index].is_selected {
                 plan.select(index);
@@ -181,6 +181,10 @@ impl Plan {
     }
 }
 
+pub fn matches_no_file(entry_point: &str) -> String {
+    format!("the entry point `{entry_point}` matches no file, so its gates check nothing")
+}
+
 impl Selection {
     fn includes(&self, gate: &Gate) -> bool {
         let is_named = self.enable.contains(&gate.name) || self.gates.contains(&gate.name);
@@ -219,6 +223,14 @@ impl Selection {
                     hint: text::suggest(name, known.iter().copied()),
                     ..Error::usage(cause)
                 });
+            }
+            let mut named = listed().filter(|gate| gate.name == *name && fits(gate)).peekable();
+            if named.peek().is_some() && !named.any(|gate| self.includes(gate)) {
+                let key = if self.is_ci { "run_in_ci" } else { "run_locally" };
+                let error = Error::usage(format!(
+                    "`{name}` does not run here, since it has `{key}: false`"
+                ));
+                return Err(error.hint("remove that key, or leave the gate out"));
             }
         }
         Ok(())

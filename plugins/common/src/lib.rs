@@ -2,8 +2,11 @@
 
 mod content;
 mod excuse;
+mod keys;
 mod name;
+mod prefilter;
 pub mod scan;
+pub mod secrets;
 mod text;
 pub mod tokens;
 

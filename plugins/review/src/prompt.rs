@@ -62,7 +62,13 @@ fn sections(builtin: Builtin) -> &'static [&'static str] {
 /// or `!` for a command.
 pub fn compose(brief: &str, material: &Material) -> String {
     let code = material.fence_code();
-    let fenced = |name, text| format!("\n--- {name} {code} ---\n{text}--- END {name} {code} ---\n");
+    // A secret on a removed or unchanged line is no gate's finding, but must not leave the machine.
+    let fenced = |name, text| {
+        format!(
+            "\n--- {name} {code} ---\n{}--- END {name} {code} ---\n",
+            common::secrets::mask(text)
+        )
+    };
     let rules = RULES.replace("{{FENCE}}", &code);
     let mut prompt =
         format!("Review the code change at the end of this message.\n\n{brief}\n\n{rules}");

@@ -1,12 +1,10 @@
 //! The `secrets` gate.
 
-mod keys;
-mod prefilter;
 #[cfg(test)]
 mod tests;
 
 use common::Text;
-use common::tokens::{Secret, token_at};
+use common::tokens::{Secret, Token};
 use gauntlet_sdk::{Gate, Manifest, Priority, Request, Result, export, manifest};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -42,17 +40,15 @@ impl Gate for Secrets {
 }
 
 fn check(text: &Text, settings: &Settings) {
-    for offset in prefilter::candidates(text.content) {
-        let (rule, end, message) = if let Some(token) = token_at(text.content, offset) {
-            let message = format!("holds {} ({}…)", token.format.what, token.prefix);
-            (token.format.rule, token.end, message)
-        } else if let Some(end) = keys::key_at(text.content, offset) {
-            (Secret::PrivateKey, end, "holds a private key".into())
-        } else {
-            continue;
+    for (place, token) in common::secrets::find(text.content) {
+        let (rule, message) = match token {
+            Some(Token { format, prefix, .. }) => {
+                (format.rule, format!("holds {} ({prefix}…)", format.what))
+            }
+            None => (Secret::PrivateKey, "holds a private key".into()),
         };
         if !settings.disable.contains(&rule)
-            && let Some(finding) = text.report(offset..end, rule.name(), &message)
+            && let Some(finding) = text.report(place, rule.name(), &message)
         {
             finding.mark_sensitive();
             finding.set_priority(Priority::Critical);

@@ -7,8 +7,8 @@
 //! About one offset in a thousand gets that far. It is then looked up again, a whole byte at a time
 //! and with a bit for each prefix.
 
-use common::scan;
-use common::tokens::FORMATS;
+use crate::scan;
+use crate::tokens::FORMATS;
 use wide::u8x16;
 
 use crate::keys;

@@ -1,6 +1,6 @@
 //! Private keys in PEM, OpenSSH, PGP, SSH2 and PuTTY form.
 
-use common::tokens::is_stand_in;
+use crate::tokens::is_stand_in;
 use memchr::memmem;
 
 const ARMOUR: &str = "BEGIN ";
