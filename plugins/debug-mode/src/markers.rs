@@ -10,6 +10,8 @@ use crate::{SCRATCH, digest};
 
 const MARKER: &str = "DEBUG-MODE: ";
 const TAG: &str = "[DBG:";
+/// In these files a block is more likely an example than instrumentation.
+const DOCUMENTS: [&str; 5] = [".md", ".mdx", ".markdown", ".rst", ".adoc"];
 
 /// The lines from a BEGIN marker to its END.
 pub struct Block {
@@ -161,12 +163,19 @@ impl Marked {
 
     /// Reports it all as left over, and returns how many findings that makes.
     pub fn report_as_leftover(&self, change: &Change) -> usize {
+        let path = change.path().to_ascii_lowercase();
+        let is_document = DOCUMENTS.iter().any(|ending| path.ends_with(ending));
         for block in &self.blocks {
             let message = format!("instrumentation of debug run {} is still here", block.run_id);
             let finding = change.report(Some(block.lines.start), "leftover", &message);
             finding.set_end_line(block.lines.end - 1);
-            finding.set_advice("Remove the block, markers included.");
-            finding.suggest(block.bytes.start as u64, block.bytes.end as u64, &[]);
+            if is_document {
+                finding.set_advice("Remove the block, or skip this if it is an example.");
+                finding.allow_skip();
+            } else {
+                finding.set_advice("Remove the block, markers included.");
+                finding.suggest(block.bytes.start as u64, block.bytes.end as u64, &[]);
+            }
         }
         for stray in &self.strays {
             let finding = change.report(Some(stray.line), "leftover", &stray.message);

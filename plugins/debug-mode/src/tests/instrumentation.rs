@@ -25,6 +25,16 @@ fn a_leftover_block_is_a_finding_that_fix_removes() {
 }
 
 #[test]
+fn an_example_in_a_document_is_never_cut() {
+    let notes = format!("# Notes\n\n```python\n{}```\n", skill::template("Instrumentation"));
+    let mut session = Session::new();
+    session.write("NOTES.md", &notes);
+    let outcome = session.run("ci", None);
+    assert_eq!(outcome.summary(), ["NOTES.md:4 leftover"]);
+    assert_eq!(outcome.fixed("NOTES.md"), notes);
+}
+
+#[test]
 fn a_broken_block_is_reported_and_never_cut() {
     let marked = instrumented(BUGGY);
     for broken in [
