@@ -75,6 +75,55 @@ fn a_change_to_one_member_tests_those_that_may_use_it() {
     world.write("packages/a/index.js", "export {};\n");
     let run = world.run().passes().says("packages/a:lint").lacks("packages/b:lint");
     run.says("packages/a:test").says("packages/b:test");
+    for settings in ["eslint.config.js", ".prettierrc", "yarn.lock"] {
+        world.write(settings, "{}\n");
+        world.run().passes().says("packages/a:lint").says("packages/b:lint");
+    }
+}
+
+#[test]
+fn a_change_to_a_linters_settings_alone_runs_it() {
+    let world = World::empty();
+    world.program("ruff", "! grep T20 pyproject.toml");
+    world.write("pyproject.toml", "[tool.ruff.lint]\n");
+    world.write("a.py", "print(1)\n");
+    world.sh("git init -qb main");
+    world.commit();
+    world.gauntlet("init --yes --no-hooks").exits(0);
+    world.run().passes();
+    world.append("pyproject.toml", "select = [\"T20\"]\n");
+    world.run().fails().says("[FAIL]  check:.:lint");
+}
+
+#[test]
+fn the_base_is_not_the_feature_branch_and_a_guess_says_so() {
+    let pushed = |name| format!("git update-ref refs/remotes/origin/{name} HEAD");
+    let (feature, commit) = ("git checkout -qb topic", "git commit -q --allow-empty -m more");
+    for (steps, base) in [
+        (format!("{} && git branch other && {feature}", pushed("live")), "live # a guess"),
+        (format!("{} && {} && {feature}", pushed("live"), pushed("topic")), "live # a guess"),
+        (feature.into(), "live # a guess"),
+        (format!("{feature} && {commit} && git checkout -q live"), "live # a guess"),
+        (format!("git branch develop && {feature}"), "develop # a guess"),
+        (format!("git branch other && {feature}"), "topic # a guess"),
+        (format!("git branch main && {feature}"), "main\n"),
+        (pushed("live"), "live\n"),
+    ] {
+        let world = project();
+        world.sh(&format!("git branch -m live && {steps}"));
+        let init = world.gauntlet("init --yes --no-hooks").exits(0);
+        assert_eq!(init.stdout.contains("a guess"), base.contains("a guess"), "{steps}");
+        let config = world.read(".gauntlet/config.yml");
+        assert!(config.contains(&format!("base_branch: {base}")), "{steps}: {config}");
+    }
+}
+
+#[test]
+fn tamper_alone_is_kept_out_of_ci() {
+    let world = project();
+    world.gauntlet("init --yes --no-hooks").exits(0);
+    world.gauntlet("ci list-jobs").exits(0).says("secrets").lacks("tamper");
+    world.run().passes().says("check:.:tamper");
 }
 
 #[test]

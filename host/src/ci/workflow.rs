@@ -32,8 +32,8 @@ pub fn render(settings: &Settings, base_branch: &str, directory: &str) -> Result
 }
 
 /// A first `ci.yml`, which runs these commands, each in its directory.
-pub fn starter_settings(installs: &[(&str, &str)]) -> String {
-    let step = |&(directory, command): &(&str, &str)| {
+pub fn starter_settings(installs: &[(&str, String)]) -> String {
+    let step = |&(directory, ref command): &(&str, String)| {
         let step = format!("\n  - name: Install dependencies\n    run: {}", scalar(command));
         match directory {
             "" => step,

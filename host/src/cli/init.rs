@@ -7,13 +7,14 @@ use clap::Args;
 
 use super::hooks::{self, HookArgs};
 use super::output::{self, Stream, say};
-use crate::base::{Base, Position, Span};
+use crate::base::{Position, Span};
 use crate::config::schema::ConfigFile;
 use crate::config::{Config, Dialect, json_schema};
 use crate::error::{Cannot, Error, Result};
 use crate::gates::Library;
 use crate::project::Site;
 use crate::setup::agents::{self, Agent};
+use crate::setup::base_branch::BaseBranch;
 use crate::setup::detect::Survey;
 use crate::setup::draft::Draft;
 use crate::setup::pre_push;
@@ -97,9 +98,9 @@ impl InitArgs {
     /// Looks the project over, and says what it found.
     fn starter(&self, site: &Site) -> Result<Starter> {
         let entry_points = Survey::of(&site.root, &site.repo)?.entry_points();
-        let base_branch = Base::branch_of(&site.repo, None)?;
+        let base_branch = BaseBranch::find(&site.repo)?;
         if !self.hooks.dry_run {
-            say(&starter::describe(base_branch.as_deref(), &entry_points));
+            say(&starter::describe(base_branch.as_ref(), &entry_points));
         }
         let installed = clients::ALL.into_iter().filter(|&client| agents::is_installed(client));
         let reviewers: Vec<_> = installed.map(|client| client.name()).collect();

@@ -1,6 +1,6 @@
 //! Branches, commits and their ancestry.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use bstr::ByteSlice;
 use git2::{ErrorCode, Oid, Sort};
@@ -46,6 +46,13 @@ impl Repo {
     /// The full name of the ref that a symbolic one points to.
     pub fn symbolic_target(&self, name: &str) -> Option<String> {
         Some(self.git().find_reference(name).ok()?.symbolic_target_bytes()?.to_str_lossy().into())
+    }
+
+    /// The names of the refs below `prefix`, without it.
+    pub fn ref_names(&self, prefix: &str) -> Result<BTreeSet<String>> {
+        let git = self.git();
+        let refs = git.references_glob(&format!("{prefix}*"))?;
+        refs.map(|it| Ok(it?.name_bytes()[prefix.len()..].to_str_lossy().into())).collect()
     }
 
     /// The commit that a full ref name points to.

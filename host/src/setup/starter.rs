@@ -2,18 +2,27 @@
 
 use std::collections::BTreeSet;
 
+use super::base_branch::BaseBranch;
 use super::detect::{Check, EntryPoint};
 use crate::text;
 
 /// The schema's name beside the config.
 pub const SCHEMA_FILE: &str = "config.schema.json";
 
-const BUILT_IN: [(&str, &str); 4] = [
-    ("secrets", "private keys and access tokens"),
-    ("hygiene", "conflict markers, stray whitespace"),
-    ("syntax", "JSON, YAML, TOML and XML"),
-    ("tamper", "skipped tests, new suppressions"),
+/// Each gate, its further keys, and its comment.
+const BUILT_IN: [(&str, &str, &str); 4] = [
+    ("secrets", "", "private keys and access tokens"),
+    ("hygiene", "", "conflict markers, stray whitespace"),
+    ("syntax", "", "JSON, YAML, TOML and XML"),
+    (
+        "tamper",
+        ", run_in_ci: false",
+        "skipped tests, new suppressions\n  \
+        # Not in CI, which cannot see that a finding was skipped with a reason.",
+    ),
 ];
+
+const GUESS: &str = "a guess: it should be the branch that work is merged into";
 
 const SAMPLE: &str = "# - test: {command: make test, every_stop: true}";
 
@@ -25,7 +34,7 @@ pub const DEBUG_MODE: &str = "- debug-mode:
     every_stop: true";
 
 pub struct Starter {
-    pub base_branch: Option<String>,
+    pub base_branch: Option<BaseBranch>,
     /// The root comes first.
     pub entry_points: Vec<EntryPoint>,
     /// The installed reviewers, best first.
@@ -43,8 +52,9 @@ impl Starter {
                 .into(),
             String::new(),
         ];
-        if let Some(branch) = &self.base_branch {
-            lines.push(format!("base_branch: {}\n", scalar(branch)));
+        if let Some(BaseBranch { name, is_guess }) = &self.base_branch {
+            let doubt = if *is_guess { format!(" # {GUESS}") } else { String::new() };
+            lines.push(format!("base_branch: {}{doubt}\n", scalar(name)));
         }
         if !self.reviewers.is_empty() {
             let reviewers = self.reviewers.join(", ");
@@ -75,8 +85,9 @@ impl Starter {
     }
 
     fn built_in_gates(&self) -> Vec<String> {
-        let gate =
-            |(name, finds)| format!("- {name}: {{plugin: {name}, every_stop: true}} # {finds}");
+        let gate = |(name, keys, note)| {
+            format!("- {name}: {{plugin: {name}, every_stop: true{keys}}} # {note}")
+        };
         BUILT_IN.map(gate).into_iter().chain(self.debug_mode.then(|| DEBUG_MODE.into())).collect()
     }
 
@@ -90,13 +101,20 @@ impl Starter {
 }
 
 /// What was found, for the person to read.
-pub fn describe(base_branch: Option<&str>, entry_points: &[EntryPoint]) -> String {
-    let mut lines = vec![format!("Base branch: {}", base_branch.unwrap_or("none found"))];
-    lines.push(format!("Built-in gates: {}", text::some_of(BUILT_IN.map(|(name, _)| name))));
+pub fn describe(base_branch: Option<&BaseBranch>, entry_points: &[EntryPoint]) -> String {
+    let mut lines = vec![match base_branch {
+        Some(BaseBranch { name, is_guess: true }) => format!("Base branch: {name} ({GUESS})"),
+        Some(BaseBranch { name, .. }) => format!("Base branch: {name}"),
+        None => "Base branch: none found".into(),
+    }];
+    lines.push(format!("Built-in gates: {}", text::some_of(BUILT_IN.map(|(name, ..)| name))));
     for EntryPoint { path, checks } in entry_points.iter().filter(|it| !it.checks.is_empty()) {
         lines.push(format!("Checks in {}", text::one_line(path)));
         lines.extend(checks.iter().map(|check| {
-            let off = check.missing.as_ref().map(|it| format!("  (off: {it} is not installed)"));
+            let off = check
+                .missing
+                .as_ref()
+                .map(|it| format!("  (commented out: {it} is not installed)"));
             let command = text::one_line(&check.command);
             format!("  {:7} {command}{}", check.role.name(), off.unwrap_or_default())
         }));
@@ -112,7 +130,9 @@ fn item(check: &Check, by_language: bool) -> String {
     let definition = text::indent(&definition(check), "    ");
     let item = format!("- {language}{}:\n{definition}", check.role.name());
     match &check.missing {
-        Some(program) => text::indent(&format!("Off until {program} is installed:\n{item}"), "# "),
+        Some(program) => {
+            text::indent(&format!("Install {program}, then uncomment this:\n{item}"), "# ")
+        }
         None => item,
     }
 }
@@ -174,7 +194,7 @@ mod tests {
     #[test]
     fn checks_with_a_missing_program_are_left_off() {
         let starter = Starter {
-            base_branch: Some("1.0".into()),
+            base_branch: Some(BaseBranch { name: "1.0".into(), is_guess: true }),
             entry_points: vec![
                 entry(".", "bun run test", Some("bun")),
                 entry("a: b", "npm run test", None),
@@ -184,6 +204,7 @@ mod tests {
             review: false,
             debug_mode: false,
         };
+        assert!(starter.render().contains("# Install bun, then uncomment this:"));
         let config: Value = serde_yaml::from_str(&starter.render()).unwrap();
         assert_eq!(config["base_branch"], "1.0");
         let [root, others @ ..] = &config["entry_points"].as_array().unwrap()[..] else { panic!() };

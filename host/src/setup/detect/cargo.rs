@@ -2,13 +2,21 @@
 
 use std::path::Path;
 
-use super::{Check, Dir, Role};
+use super::{Check, Dir, Language, Role};
 
-pub const MANIFEST: &str = "Cargo.toml";
+const MANIFEST: &str = "Cargo.toml";
 
-pub fn checks(dir: Dir<'_>) -> Vec<Check> {
+pub const LANGUAGE: Language = Language {
+    name: "rust",
+    manifests: &[MANIFEST],
+    settings: &["*.toml", "Cargo.lock", ".cargo", "rust-toolchain"],
+    checks,
+    workspace: workspace_around,
+};
+
+fn checks(dir: Dir<'_>) -> Vec<Check> {
     let Some(manifest) = dir.read_toml(MANIFEST) else { return Vec::new() };
-    let check = |role, program, command| dir.check("rust", role, program, command);
+    let check = |role, program, command| dir.check(LANGUAGE.name, role, program, command);
     let mut checks = Vec::new();
     if manifest.contains_key("package") {
         let format = check(Role::Format, "cargo-fmt", "cargo fmt --check");
@@ -18,9 +26,7 @@ pub fn checks(dir: Dir<'_>) -> Vec<Check> {
     if manifest.contains_key("workspace") {
         // One member can break another, so they are tested together.
         checks.push(check(Role::Test, "cargo", "cargo test --workspace"));
-    } else if let Some(workspace) = workspace_around(dir) {
-        checks.iter_mut().for_each(|check| check.inputs = vec![workspace.input(MANIFEST)]);
-    } else {
+    } else if workspace_around(dir).is_none() {
         checks.push(check(Role::Test, "cargo", "cargo test"));
     }
     checks

@@ -1,16 +1,22 @@
 //! Go modules and workspaces.
 
-use super::{Check, Dir, Role};
+use super::{Check, Dir, Language, Role};
 
-pub const MANIFEST: &str = "go.mod";
+const MANIFEST: &str = "go.mod";
 
-pub fn checks(dir: Dir<'_>) -> Vec<Check> {
+pub const LANGUAGE: Language = Language {
+    name: "go",
+    manifests: &[MANIFEST],
+    settings: &["go.work*", ".golangci.*"],
+    checks,
+    workspace: |dir| dir.and_above().find(|above| above.has("go.work")),
+};
+
+fn checks(dir: Dir<'_>) -> Vec<Check> {
     if !dir.has(MANIFEST) {
         return Vec::new();
     }
-    let check = |role, program, command| dir.check("go", role, program, command);
-    let workspace = dir.and_above().find(|above| above.has("go.work"));
-    let siblings = workspace.filter(|workspace| workspace.path != dir.path);
+    let check = |role, program, command| dir.check(LANGUAGE.name, role, program, command);
     vec![
         Check {
             fix: Some("gofmt -w {files}".into()),
@@ -19,9 +25,6 @@ pub fn checks(dir: Dir<'_>) -> Vec<Check> {
             ..check(Role::Format, "gofmt", "! gofmt -l {files} 2>&1 | grep .")
         },
         check(Role::Lint, "go", "go vet ./..."),
-        Check {
-            inputs: siblings.map(|workspace| workspace.input("**")).into_iter().collect(),
-            ..check(Role::Test, "go", "go test ./...")
-        },
+        check(Role::Test, "go", "go test ./..."),
     ]
 }

@@ -22,10 +22,7 @@ pub fn prefer_targets(dir: Dir<'_>, checks: &mut Vec<Check>) {
         let mut guesses: Vec<_> = checks.iter_mut().filter(|check| check.role == role).collect();
         match &mut guesses[..] {
             [] => checks.push(target),
-            [guess] => {
-                **guess =
-                    Check { language: guess.language, inputs: guess.inputs.clone(), ..target };
-            }
+            [guess] => **guess = Check { language: guess.language, ..target },
             _ => {}
         }
     }

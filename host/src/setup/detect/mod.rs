@@ -2,6 +2,7 @@
 
 mod cargo;
 mod go;
+mod inputs;
 mod make;
 mod node;
 mod python;
@@ -36,6 +37,18 @@ const NOT_OURS: [&str; 16] = [
     "third_party",
     "vendor",
 ];
+
+const LANGUAGES: &[Language] = &[cargo::LANGUAGE, go::LANGUAGE, node::LANGUAGE, python::LANGUAGE];
+
+struct Language {
+    name: &'static str,
+    manifests: &'static [&'static str],
+    /// Globs for its tools' config and lock files, which also govern the packages below them.
+    settings: &'static [&'static str],
+    checks: fn(Dir<'_>) -> Vec<Check>,
+    /// The workspace that a package is in.
+    workspace: fn(Dir<'_>) -> Option<Dir<'_>>,
+}
 
 /// What a check is for. Checks run in this order, the quickest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -111,19 +124,15 @@ impl Survey {
     }
 
     /// The commands that install the project's dependencies, each with its directory.
-    pub fn installs(&self) -> Vec<(&str, &'static str)> {
-        let locked = |dir: Dir<'_>| [node::install(dir), python::install(dir)];
+    pub fn installs(&self) -> Vec<(&str, String)> {
+        let commands = |dir: Dir<'_>| [node::install(dir), python::install(dir)];
         self.packages()
-            .flat_map(|dir| locked(dir).into_iter().flatten().map(move |run| (dir.path, run)))
+            .flat_map(|dir| commands(dir).into_iter().flatten().map(move |run| (dir.path, run)))
             .collect()
     }
 
     /// The root, and each directory of ours with a manifest.
     fn packages(&self) -> impl Iterator<Item = Dir<'_>> {
-        let is_manifest = |name: &str| {
-            [cargo::MANIFEST, go::MANIFEST, node::MANIFEST].contains(&name)
-                || python::MANIFESTS.contains(&name)
-        };
         // An entry point with a glob character in its name would be taken for a pattern.
         let is_ours = |name: &str| {
             !name.starts_with('.')
@@ -136,6 +145,14 @@ impl Survey {
         paths.into_iter().map(|path| Dir { survey: self, path })
     }
 
+    /// The project's file or directory at `path`, if there is one.
+    fn at(&self, path: &str) -> Option<Dir<'_>> {
+        let prefix = Dir { survey: self, path }.join("");
+        let below = self.paths.range(prefix.clone()..).next().filter(|it| it.starts_with(&prefix));
+        let known = self.paths.get(path).or(below)?;
+        Some(Dir { survey: self, path: &known[..path.len()] })
+    }
+
     /// Whether `parent/*` can stand for its directories, and so for those still to come.
     fn is_uniform(&self, parent: &str, found: &BTreeMap<&str, Vec<Check>>) -> bool {
         let parent = Dir { survey: self, path: parent };
@@ -144,6 +161,10 @@ impl Survey {
         let checks: Vec<_> = children.iter().map(|name| found.get(&*parent.join(name))).collect();
         !parent.path.is_empty() && checks.len() > 1 && checks.iter().all(|one| *one == checks[0])
     }
+}
+
+fn is_manifest(name: &str) -> bool {
+    LANGUAGES.iter().any(|language| language.manifests.contains(&name))
 }
 
 fn parent(path: &str) -> &str {
@@ -159,9 +180,9 @@ struct Dir<'a> {
 
 impl<'a> Dir<'a> {
     fn checks(self) -> Vec<Check> {
-        let languages = [cargo::checks, go::checks, node::checks, python::checks];
-        let mut checks: Vec<_> = languages.iter().flat_map(|checks| checks(self)).collect();
+        let mut checks: Vec<_> = LANGUAGES.iter().flat_map(|it| (it.checks)(self)).collect();
         make::prefer_targets(self, &mut checks);
+        checks.iter_mut().for_each(|check| check.inputs = inputs::of(self, check));
         checks.sort_by_key(|check| check.role);
         checks
     }

@@ -1,10 +1,21 @@
 //! The scripts of `package.json`, run by the project's package manager.
 
+use globset::GlobBuilder;
 use serde_json::Value;
 
-use super::{Check, Dir, Role};
+use super::{Check, Dir, Language, Role, parent};
+use crate::config::normalise;
 
-pub const MANIFEST: &str = "package.json";
+const MANIFEST: &str = "package.json";
+const PNPM_WORKSPACE: &str = "pnpm-workspace.yaml";
+
+pub const LANGUAGE: Language = Language {
+    name: "js",
+    manifests: &[MANIFEST],
+    settings: &["*.{json,jsonc,yaml,yml,js,cjs,mjs,ts,mts,lock,lockb}", ".*{rc,ignore,config}"],
+    checks,
+    workspace,
+};
 
 /// Each lock file, its package manager, and how to install from it.
 const LOCK_FILES: [(&str, &str, &str); 5] = [
@@ -30,39 +41,74 @@ const SCRIPTS: [(Role, &[&str], &[&str]); 4] = [
 /// Words of a script that rewrites files or never ends.
 const NOT_A_CHECK: [&str; 4] = ["--fix", "--write", "--watch", "--watchAll"];
 
-/// Words of a root script that runs the members' scripts.
-const RECURSIVE: [&str; 9] =
-    ["turbo", "nx", "lerna", "workspaces", "--workspaces", "-ws", "-r", "--recursive", "--filter"];
+/// Options with which a root script leaves some members out.
+const NARROWING: &str = "--filter --filter-prod -F --scope --ignore --include --exclude --from \
+    --since --affected --projects -p --workspace -w --no-private";
 
-pub fn checks(dir: Dir<'_>) -> Vec<Check> {
+fn checks(dir: Dir<'_>) -> Vec<Check> {
     let Some(package) = manifest(dir) else { return Vec::new() };
     let manager = manager(dir);
     let run = |script: &str| format!("{manager} run {script}");
-    let workspace = dir.and_above().skip(1).find_map(|above| {
-        let root = manifest(above)?;
-        let is_workspace = above.has("pnpm-workspace.yaml") || root.get("workspaces").is_some();
-        is_workspace.then_some((above, root))
-    });
+    let root = workspace(dir).filter(|root| has_member(*root, dir)).and_then(manifest);
     let check = |(role, names, fixes): (Role, &[&str], &[&str])| {
         let (name, body) = check_script(&package, names)?;
-        let inputs = match &workspace {
-            None => Vec::new(),
-            Some((_, root)) if runs_members(root, names) => return None,
-            // One member can break another's types and tests.
-            Some((root, _)) if role >= Role::Types => vec![root.input("**")],
-            Some((root, _)) => vec![root.input(MANIFEST)],
-        };
+        let at_root = root.as_ref().and_then(|root| check_script(root, names));
+        if at_root.is_some_and(|(_, body)| runs_in_every_member(body, name)) {
+            return None;
+        }
         let watches_outside_ci = body.contains("react-scripts test");
         let command = format!("{}{}", if watches_outside_ci { "CI=true " } else { "" }, run(name));
         let fix = fixes.iter().find(|name| package["scripts"][name].is_string());
         let fix = fix.map(|name| run(name));
-        Some(Check { fix, inputs, ..dir.check("js", role, manager, &command) })
+        Some(Check { fix, ..dir.check(LANGUAGE.name, role, manager, &command) })
     };
     SCRIPTS.into_iter().filter_map(check).collect()
 }
 
-pub fn install(dir: Dir<'_>) -> Option<&'static str> {
-    LOCK_FILES.iter().find(|(lock, ..)| dir.has(lock)).map(|&(.., install)| install)
+pub fn install(dir: Dir<'_>) -> Option<String> {
+    if let Some(&(.., install)) = LOCK_FILES.iter().find(|(lock, ..)| dir.has(lock)) {
+        return Some(install.into());
+    }
+    let package = manifest(dir)?;
+    let needs = ["dependencies", "devDependencies", "workspaces"];
+    let has_needs = dir.has(PNPM_WORKSPACE) || needs.iter().any(|key| package.get(key).is_some());
+    if !has_needs || workspace(dir).is_some_and(|root| has_member(root, dir)) {
+        return None;
+    }
+    Some(match manager(dir) {
+        "npm" => "npm install".into(),
+        "bun" => "npm install --global bun && bun install".into(),
+        other => format!("corepack enable && {other} install"),
+    })
+}
+
+/// The members, such as `packages/eslint-config`, that hold the others' settings.
+pub fn shared_settings(workspace: Dir<'_>) -> impl Iterator<Item = String> {
+    let members = workspace.files().filter(|path| path.ends_with(MANIFEST)).map(parent);
+    members.filter(|path| path.contains("config")).map(move |path| workspace.input(path))
+}
+
+fn workspace(dir: Dir<'_>) -> Option<Dir<'_>> {
+    dir.and_above().skip(1).find(|above| {
+        above.has(PNPM_WORKSPACE)
+            || manifest(*above).is_some_and(|root| root.get("workspaces").is_some())
+    })
+}
+
+/// A package may lie inside a workspace and yet not be listed in it.
+fn has_member(workspace: Dir<'_>, dir: Dir<'_>) -> bool {
+    let listed: Value = match workspace.read(PNPM_WORKSPACE) {
+        Some(text) => serde_yaml::from_str(&text).unwrap_or_default(),
+        None => manifest(workspace).unwrap_or_default()["workspaces"].clone(),
+    };
+    let globs = listed.get("packages").unwrap_or(&listed).as_array().into_iter().flatten();
+    let globs = globs.filter_map(Value::as_str);
+    let matches = |glob: &str| {
+        let glob = normalise(&workspace.join(glob));
+        let glob = GlobBuilder::new(&glob).literal_separator(true).build();
+        glob.is_ok_and(|glob| glob.compile_matcher().is_match(dir.path))
+    };
+    globs.clone().any(matches) && !globs.filter_map(|glob| glob.strip_prefix('!')).any(matches)
 }
 
 fn manifest(dir: Dir<'_>) -> Option<Value> {
@@ -89,8 +135,24 @@ fn check_script<'a>(package: &'a Value, names: &[&'a str]) -> Option<(&'a str, &
     })
 }
 
-fn runs_members(root: &Value, names: &[&str]) -> bool {
-    check_script(root, names).is_some_and(|(_, body)| has_word(body, &RECURSIVE))
+/// Whether a root script is sure to run the members' `script`. In doubt, running it twice is safe.
+fn runs_in_every_member(body: &str, script: &str) -> bool {
+    body.split(['&', '|', ';']).any(|command| {
+        let words = command.split([' ', '=']).filter(|word| !word.is_empty());
+        let words: Vec<&str> = words.take_while(|word| *word != "--").collect();
+        let is_narrowed = NARROWING.split(' ').any(|option| words.contains(&option));
+        let is_recursive = (0..words.len()).any(|start| match &words[start..] {
+            ["turbo", ..] | ["nx", "run-many", ..] | ["lerna", "run", ..] => true,
+            ["yarn", "workspaces", ..] => true,
+            ["npm", rest @ ..] => rest.iter().any(|word| ["--workspaces", "-ws"].contains(word)),
+            ["pnpm", rest @ ..] => rest
+                .iter()
+                .take_while(|word| word.starts_with('-') || **word == "run")
+                .any(|word| ["-r", "--recursive"].contains(word)),
+            _ => false,
+        });
+        is_recursive && !is_narrowed && words.contains(&script)
+    })
 }
 
 fn has_word(script: &str, words: &[&str]) -> bool {
