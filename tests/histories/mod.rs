@@ -222,6 +222,7 @@ fn confirm_calls(world: &World, calls_before: usize, seen: Seen) -> Seen {
 }
 
 #[test]
+#[expect(clippy::print_stderr, reason = "a long run by hand shows how much it covered")]
 fn green_is_earned_and_nothing_is_checked_twice_in_any_history() {
     let tally = Tally::default();
     let histories = (any::<bool>(), any::<bool>(), vec(steps::step(), 1..80));

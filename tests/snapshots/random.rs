@@ -113,6 +113,7 @@ fn world(is_nested: bool) -> World {
 }
 
 #[test]
+#[expect(clippy::print_stderr, reason = "a long run by hand shows how much it covered")]
 fn the_quick_snapshot_equals_gits_own() {
     let (quick, full) = (Cell::new(0), Cell::new(0));
     // A round that does not settle leaves its edits within the clock tick of the snapshot.
