@@ -1,6 +1,6 @@
 //! `init`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use clap::Args;
@@ -10,7 +10,7 @@ use super::output::{self, Stream, say};
 use crate::base::{Position, Span};
 use crate::config::schema::ConfigFile;
 use crate::config::{Config, Dialect, json_schema};
-use crate::error::{Cannot, Error, Result};
+use crate::error::{Error, Result};
 use crate::gates::Library;
 use crate::project::Site;
 use crate::setup::agents::{self, Agent};
@@ -161,20 +161,7 @@ impl InitArgs {
         if self.yes || self.hooks.dry_run {
             return Ok(default);
         }
-        loop {
-            let choices = if default { "[Y/n]" } else { "[y/N]" };
-            let _ = write!(io::stderr(), "{question} {choices} ");
-            let mut answer = String::new();
-            if io::stdin().read_line(&mut answer).cannot("read", "the answer".as_ref())? == 0 {
-                return Err(Error::usage("there was no answer, so nothing was written"));
-            }
-            match answer.trim().to_lowercase().as_str() {
-                "" => return Ok(default),
-                "y" | "yes" => return Ok(true),
-                "n" | "no" => return Ok(false),
-                _ => {}
-            }
-        }
+        output::ask(question, default)
     }
 }
 

@@ -78,6 +78,24 @@ pub fn json(document: &serde_json::Value) {
     say(&text::printable_json(document));
 }
 
+/// Asks until the answer is yes, no, or empty for the default.
+pub fn ask(question: &str, default: bool) -> Result<bool> {
+    loop {
+        let choices = if default { "[Y/n]" } else { "[y/N]" };
+        let _ = write!(io::stderr(), "{question} {choices} ");
+        let mut answer = String::new();
+        if io::stdin().read_line(&mut answer).cannot("read", "the answer".as_ref())? == 0 {
+            return Err(Error::usage("there was no answer, so nothing was written"));
+        }
+        match answer.trim().to_lowercase().as_str() {
+            "" => return Ok(default),
+            "y" | "yes" => return Ok(true),
+            "n" | "no" => return Ok(false),
+            _ => {}
+        }
+    }
+}
+
 pub fn notice(notice: &str) {
     Stream::Stderr.line(&format!(
         "{} {}",

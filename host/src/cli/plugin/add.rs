@@ -1,6 +1,6 @@
 //! `plugin add`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
 use clap::Args;
 
@@ -46,7 +46,10 @@ pub fn run(args: AddArgs) -> Result<()> {
 
     say(&inspect::heading(&candidate));
     say(&inspect::grants(&installation.grants));
-    if !installation.grants.given().is_empty() && !yes && !is_agreed() {
+    let is_agreed = || {
+        Ok::<_, Error>(io::stdin().is_terminal() && output::ask("\nGive it these grants?", false)?)
+    };
+    if !installation.grants.given().is_empty() && !yes && !is_agreed()? {
         return Err(Error::usage("the grants were not given, so nothing was changed")
             .hint("if you trust the gate with them, run this again with --yes"));
     }
@@ -54,13 +57,4 @@ pub fn run(args: AddArgs) -> Result<()> {
     let Installation { name, origin, .. } = &installation;
     say(&format!("\n{} `{name}` in {origin}.", if replace { "Replaced" } else { "Added" }));
     Ok(())
-}
-
-/// False if there is nobody to ask.
-fn is_agreed() -> bool {
-    let mut answer = String::new();
-    io::stdin().is_terminal()
-        && write!(io::stderr(), "\nGive it these grants? [y/N] ").is_ok()
-        && io::stdin().read_line(&mut answer).is_ok()
-        && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }
