@@ -168,7 +168,7 @@ fn questions(world: &World, base: &Files, now: &Files) -> BTreeMap<String, Quest
         };
         let definition = world.read(format!(".gauntlet/checks/{gate}.yml"));
         let question = Question { gate, definition, base: within(base), now: within(now) };
-        // An entry point whose directory is gone has no jobs.
+        // Without its directory, there is no job.
         if !question.now.is_empty() {
             questions.insert(format!("check:{directory}:{gate}"), question);
         }

@@ -1,4 +1,4 @@
-//! Repositories as people have them. The change set equals git's, or the error names the cause.
+//! In every kind of repository, gauntlet sees the changes that git does, or says why it cannot.
 
 mod clones;
 mod files;

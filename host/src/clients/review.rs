@@ -167,11 +167,18 @@ pub(super) fn option<'a>(flag: &'a str, value: Option<&'a str>) -> impl Iterator
 
 /// The JSON objects and arrays that start a line, whatever else a client or its wrapper printed.
 pub fn documents(mut output: &str) -> Vec<Value> {
-    let mut found = Vec::new();
+    /// Each document that breaks off after its first line has its other lines read again.
+    const MAX_FALSE_STARTS: usize = 20;
+    let (mut found, mut false_starts) = (Vec::new(), 0);
     while !output.is_empty() {
         let mut values = serde_json::Deserializer::from_str(output).into_iter();
-        if output.starts_with(['{', '[']) {
-            found.extend(values.next().and_then(Result::ok));
+        match output.starts_with(['{', '[']).then(|| values.next()).flatten() {
+            Some(Ok(value)) => found.push(value),
+            Some(Err(error)) if error.line() > 2 => false_starts += 1,
+            _ => {}
+        }
+        if false_starts > MAX_FALSE_STARTS {
+            return Vec::new();
         }
         output = output[values.byte_offset()..].split_once('\n').map_or("", |(_, rest)| rest);
     }
