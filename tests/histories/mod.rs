@@ -177,8 +177,8 @@ impl<'a> History<'a> {
 /// Moves the base branch from outside, as a fetch does, or a commit made while it is checked out.
 fn colleague_commits(world: &World, path: &str, line: &str) {
     world.sh(&format!(
-        r#"export GIT_COMMITTER_EMAIL=other@example.com
-        commit=$(export GIT_INDEX_FILE="$CONTROL/theirs"; git read-tree $BASE
+        r#"commit=$(export GIT_COMMITTER_EMAIL=other@example.com GIT_INDEX_FILE="$CONTROL/theirs"
+            git read-tree $BASE
             git update-index --add --cacheinfo 100644,$(echo {line} | git hash-object -w --stdin),{path}
             git commit-tree -p $BASE -m theirs $(git write-tree))
         if [ $BASE != main ]; then git push -q origin $commit:main
