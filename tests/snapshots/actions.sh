@@ -38,7 +38,12 @@ conflict() {
     printf "100644 $id %s\t$1\n" 1 2 3 | git update-index --index-info
 }
 
+# `git status` and `git add` disagree on a repository in the place of a file that they overlook.
+overlook() { [ -d "$2/.git" ] || git update-index "$1" "$2"; }
+
 repository() {
+    git update-index --no-assume-unchanged "$1"
+    git update-index --no-skip-worktree "$1"
     [ -d "$1/.git" ] || { directory "$1" && git init -q --template= "$1"; }
     git -C "$1" commit -q --allow-empty -m more
 }

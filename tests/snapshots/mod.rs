@@ -12,7 +12,7 @@ const CONFIG: &str = "entry_points:\n  - path: .\n    checks: [{ok: {command: 't
 enum Route {
     /// From the last snapshot, and what has moved since.
     Quick,
-    /// By asking git about every file.
+    /// By a look at every file.
     Full,
 }
 
@@ -44,6 +44,37 @@ fn an_edit_that_keeps_the_size_and_the_modification_time_is_noticed() {
     let world = remembered("echo old >untracked");
     world.sh("cp -p untracked ../before && echo new >untracked && touch -r ../before untracked");
     assert_eq!(snapshot(&world), Route::Quick);
+}
+
+#[test]
+fn an_edit_that_git_itself_would_miss_is_noticed_by_the_first_snapshot() {
+    let world = World::local(CONFIG);
+    // git compares whole seconds.
+    world.sh("echo old >dated && touch -t 202001010000 dated ../then && git add dated \
+        && git commit -qm dated && sleep 0.02 && echo new >dated && touch -r ../then dated");
+    settle();
+    let detected = world.gauntlet("detect --format json").exits(0).json();
+    let snapshot = detected["snapshot"].as_str().unwrap();
+    assert_eq!(world.sh(&format!("git show {snapshot}:dated")).trim(), "new");
+}
+
+#[test]
+fn the_first_snapshot_asks_git_only_about_what_the_index_cannot_vouch_for() {
+    let world = World::local(CONFIG);
+    world.sh("echo more >>src/a.txt && echo new >src/new");
+    let detected = world.gauntlet("-v detect --format json").exits(0);
+    let asked: Vec<_> = detected.stderr.lines().filter(|it| it.contains(r#""status""#)).collect();
+    assert!(matches!(asked[..], [one] if one.ends_with(r#""--" "src/new""#)), "{asked:?}");
+    world.assert_snapshot_is_gits(detected.json()["snapshot"].as_str().unwrap());
+}
+
+#[test]
+fn hundreds_of_new_names_keep_the_snapshot_quick() {
+    let world = remembered("echo '*.tmp' >.gitignore");
+    world.sh("for n in $(seq 150); do echo $n | tee src/$n.txt lib/$n.tmp; done; rm src/a.txt");
+    assert_eq!(snapshot(&world), Route::Quick);
+    world.sh("rm -r .git/gauntlet");
+    assert_eq!(snapshot(&world), Route::Full);
 }
 
 #[test]

@@ -50,9 +50,9 @@ const ON_A_PATH: &[&str] = &[
     "git add -f -N",
     "git rm -r -f --cached",
     "git checkout HEAD --",
-    "git update-index --assume-unchanged",
+    "overlook --assume-unchanged",
     "git update-index --no-assume-unchanged",
-    "git update-index --skip-worktree",
+    "overlook --skip-worktree",
     "git update-index --chmod=+x",
     "conflict",
 ];
@@ -92,7 +92,8 @@ fn action() -> impl Strategy<Value = String> {
         2 => rules(ATTRIBUTE_FILES, ATTRIBUTE_RULES),
         1 => select(SETTINGS).prop_map(|setting| format!("git config {setting}")),
         4 => on_a_path(ON_A_PATH),
-        3 => select(ON_THE_REPOSITORY).prop_map(String::from),
+        4 => select(ON_THE_REPOSITORY).prop_map(String::from),
+        2 => Just("rm -r \"$TOP/.git/gauntlet\"".into()),
     ]
 }
 
@@ -108,6 +109,8 @@ fn world(is_nested: bool) -> World {
     for path in ["a/a/a", "a/a/c.x", "a/b", "a/c.x", "b/a", "c.x"] {
         world.write(path, "old\n");
     }
+    // The index vouches only for files that are older than itself.
+    world.sh("touch -t 202001010000 a/a/* a/b c.x");
     world.commit();
     world
 }

@@ -15,13 +15,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 use git2::{ErrorCode, ObjectType, Oid, Repository};
 
 pub use command::forget_location;
 pub use history::Head;
 pub use id::Id;
-pub use index::IndexSummary;
+pub use index::{Index, IndexSummary};
 pub use patch::{Hunk, Patch, is_binary};
 pub use settings::Settings;
 pub use status::{Difference, Status};
@@ -236,6 +236,17 @@ pub fn below<'a>(directory: &[u8], path: &'a [u8]) -> Option<&'a [u8]> {
         rest if directory.is_empty() || rest.is_empty() => Some(rest),
         rest => rest.strip_prefix(b"/"),
     }
+}
+
+/// The directories above a path from the top down, starting with the empty one, and then the path.
+pub fn lineage(path: &[u8]) -> impl Iterator<Item = &BStr> {
+    let ends = [0].into_iter().chain(memchr::memchr_iter(b'/', path)).chain([path.len()]);
+    ends.map(|end| path[..end].as_bstr())
+}
+
+/// Whether `path` is one of `places`, or lies below one.
+pub fn is_within(places: &BTreeSet<BString>, path: &[u8]) -> bool {
+    lineage(path).any(|it| places.contains(it))
 }
 
 #[expect(unsafe_code)]

@@ -1,6 +1,6 @@
 //! What git says the working tree holds.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
@@ -30,7 +30,7 @@ pub struct Status {
 impl Status {
     /// Whether something untracked has taken the place of a directory above `path`.
     pub fn is_displaced(&self, path: &[u8]) -> bool {
-        let mut above = path.find_iter("/").map(|slash| path[..slash].as_bstr());
+        let mut above = super::lineage(super::split(path).0);
         above.any(|it| matches!(self.differences.get(it), Some(Difference::Untracked)))
     }
 }
@@ -41,7 +41,7 @@ fn entry(mode: &[u8], id: &[u8]) -> Option<Entry> {
 
 impl Repo {
     /// Compares the working tree with HEAD, at and below `paths`; the empty path is all of it.
-    pub fn status(&self, paths: &[BString]) -> Result<Status> {
+    pub fn status(&self, paths: &BTreeSet<BString>) -> Result<Status> {
         let mut git = self.command();
         git.args([
             "status",

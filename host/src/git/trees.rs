@@ -34,7 +34,10 @@ impl Mode {
 
     /// None for `000000`, which git prints for a missing side.
     pub(super) fn parse(octal: &[u8]) -> Option<Self> {
-        let bits = u32::from_str_radix(octal.to_str().ok()?, 8).ok()?;
+        Self::of_bits(u32::from_str_radix(octal.to_str().ok()?, 8).ok()?)
+    }
+
+    pub(super) fn of_bits(bits: u32) -> Option<Self> {
         match bits >> 12 {
             0o10 if bits & 0o100 != 0 => Some(Self::Executable),
             0o10 => Some(Self::File),

@@ -1,5 +1,6 @@
 //! A snapshot is a commit that holds what `git add -A` would stage.
 
+mod full;
 mod large;
 mod survey;
 mod watch;
@@ -48,7 +49,7 @@ impl Snapshot {
             (Some(survey), Some(Update::Unchanged)) => survey,
             (Some(survey), Some(Update::Changed)) => save(project, survey),
             (last, _) => {
-                tracing::debug!("asking git about the whole working tree");
+                tracing::debug!("surveying the whole working tree");
                 save(project, surveyor.full(last.map(|last| last.large).unwrap_or_default())?)
             }
         };

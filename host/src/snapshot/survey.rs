@@ -1,6 +1,6 @@
-//! Making a tree of the working tree: in full by git, or from the last one and what has moved since.
+//! Making a tree of the working tree from an earlier one and what has moved since.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -9,8 +9,8 @@ use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
 use super::large::{self, Large};
-use super::watch::{Walk, Watch};
-use crate::error::{Error, Result};
+use super::watch::{Sightings, Walk, Watch};
+use crate::error::Result;
 use crate::git::{self, Difference, Edits, Entry, Id, IndexSummary, Mode, Settings, Status};
 use crate::project::Project;
 use crate::unix::stat::{Dir, Stamp, Stat, Type};
@@ -31,11 +31,11 @@ pub struct Survey {
     pub large: BTreeMap<BString, Large>,
     pub storage: Storage,
     /// The log directory, and the variables that steer git.
-    setting: (BString, String),
+    pub setting: (BString, String),
     /// The files outside the project that steer git.
-    sources: Vec<(BString, Stamp)>,
-    index: (Stamp, Option<IndexSummary>),
-    folds_names: bool,
+    pub sources: Vec<(BString, Stamp)>,
+    pub index: (Stamp, Option<IndexSummary>),
+    pub folds_names: bool,
 }
 
 /// How far git stores files as they are on disk.
@@ -58,7 +58,7 @@ impl Storage {
     }
 
     /// The most that an attributes file can be trusted to leave alone.
-    fn under(attributes: &Path) -> Self {
+    pub fn under(attributes: &Path) -> Self {
         let text = match files::read(attributes, large::THRESHOLD) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Self::Verbatim,
             Err(_) => return Self::Unknown,
@@ -84,74 +84,21 @@ pub struct Surveyor<'a> {
 pub enum Update {
     Unchanged,
     Changed,
-    /// Too much has moved.
+    /// The rules have changed.
     Impossible,
 }
 
 impl Surveyor<'_> {
-    fn log_dir(&self) -> BString {
+    pub fn log_dir(&self) -> BString {
         self.project.repo.in_worktree(self.project.config.log_dir.as_bytes())
     }
 
-    fn index_path(&self) -> PathBuf {
-        self.project.repo.git_dir.join("index")
+    pub fn whole_project(&self) -> BTreeSet<BString> {
+        BTreeSet::from([self.project.repo.prefix.clone()])
     }
 
-    /// Asks git about every file. `large` spares hashing again those that have not moved.
-    pub fn full(&self, large: BTreeMap<BString, Large>) -> Result<Survey> {
-        let repo = &self.project.repo;
-        let project = [repo.prefix.clone()];
-        // Read after git had looked, the index could hide from the next snapshot that it changed.
-        let index = IndexSummary::read(repo);
-        let (status, settings) = rayon::join(|| repo.status(&project), || Settings::read(repo));
-        let (mut settings, status) = (settings?, status?);
-        for above in
-            self.project.root.ancestors().skip(1).take_while(|it| it.starts_with(&repo.worktree))
-        {
-            settings.sources.push(above.join(".gitignore"));
-            settings.attribute_sources.push(above.join(".gitattributes"));
-        }
-
-        // git falls back on the index for an attributes file that the working tree has lost.
-        let lost_attributes = status.differences.iter().any(|(path, difference)| {
-            matches!(difference, Difference::Known(None)) && git::split(path).1 == b".gitattributes"
-        });
-        let shows_all = index.as_ref().is_some_and(|index| !index.hides_files);
-        let storage = match (
-            settings.trusts_modes && shows_all && !lost_attributes,
-            settings.converts_line_endings,
-        ) {
-            (false, _) => Storage::Unknown,
-            (true, true) => Storage::ConvertsLineEndings,
-            (true, false) => Storage::Verbatim,
-        };
-        // A repack may drop the trees and blobs of a snapshot, and leave its commit.
-        settings.sources.push(repo.common_dir.join("objects/pack"));
-        let stamp = |path: &Path| Stamp::settled(Stat::of(path), self.moment);
-        let sources = settings.sources.iter().chain(&settings.attribute_sources);
-        let nothing = repo.nothing().id;
-        let mut survey = Survey {
-            tree: repo.root_tree(status.head.unwrap_or(nothing))?,
-            commit: nothing,
-            watch: Watch::default(),
-            large,
-            storage: settings
-                .attribute_sources
-                .iter()
-                .map(|it| Storage::under(it))
-                .fold(storage, Storage::min),
-            setting: (self.log_dir(), Settings::environment()),
-            sources: sources.map(|path| (unix::bytes(path).into(), stamp(path))).collect(),
-            index: (stamp(&self.index_path()), index),
-            folds_names: settings.folds_names,
-        };
-        self.apply(&mut survey, &status, &project, Edits::new())?;
-        let is_ignored = status.ignored.iter().any(|it| git::below(it, &repo.prefix).is_some());
-        if is_ignored && repo.find(survey.tree, &repo.prefix)?.is_none() {
-            let cause = format!("git ignores `{}`, so no change in it can be seen", repo.prefix);
-            return Err(Error::git(cause).hint("run `git init` there, or stop ignoring it"));
-        }
-        Ok(survey)
+    pub fn index_path(&self) -> PathBuf {
+        self.project.repo.git_dir.join("index")
     }
 
     /// Brings a survey up to date by looking only at what has moved.
@@ -190,33 +137,44 @@ impl Surveyor<'_> {
         let staged = staged.into_iter().filter(|path| survey.watch.stamp(path).is_some());
         let touched: BTreeSet<_> = movement.touched.into_iter().chain(staged).collect();
 
-        let (mut edits, mut questions) = (Edits::new(), BTreeSet::from_iter(movement.renamed));
+        self.settle(survey, touched, movement.renamed.into_iter().collect())?;
+        Ok(Update::Changed)
+    }
+
+    /// Reads the `touched` files again, and asks git about the `questions` and whatever else only it can tell.
+    pub fn settle(
+        &self,
+        survey: &mut Survey,
+        touched: BTreeSet<BString>,
+        mut questions: BTreeSet<BString>,
+    ) -> Result<()> {
+        let (repo, mut edits) = (&self.project.repo, Edits::new());
         for path in touched {
-            let was_file = repo.find(survey.tree, &path)?.is_some_and(|entry| entry.mode.is_file());
-            match self.read_verbatim(survey.storage, &path).filter(|_| was_file) {
-                Some((content, mode, stat)) => {
-                    survey.watch.set_stamp(&path, Stamp::settled(Some(stat), self.moment));
-                    survey.large.remove(&path);
-                    edits.insert(path, Some(Entry { mode, id: repo.write_blob(&content)? }));
-                }
-                None => drop(questions.insert(path)),
+            let old = repo.find(survey.tree, &path)?.filter(|entry| entry.mode.is_file());
+            let Some((old, (content, mode, stat))) =
+                old.zip(self.read_verbatim(survey.storage, &path))
+            else {
+                questions.insert(path);
+                continue;
+            };
+            survey.watch.set_stamp(&path, Stamp::settled(Some(stat), self.moment));
+            survey.large.remove(&path);
+            // In a copy of a repository, every file is touched and few have changed.
+            if old != (Entry { mode, id: repo.blob_id(&content)? }) {
+                edits.insert(path, Some(Entry { mode, id: repo.write_blob(&content)? }));
             }
         }
-        if questions.len() > MAX_QUESTIONS {
-            return Ok(Update::Impossible);
-        }
-        let is_implied = |path: &[u8]| {
-            path.find_iter("/").any(|slash| questions.contains(path[..slash].as_bstr()))
+        edits.retain(|path, _| !git::is_within(&questions, path));
+        let is_implied =
+            |path: &BString| !path.is_empty() && git::is_within(&questions, git::split(path).0);
+        let questions: BTreeSet<_> =
+            questions.iter().filter(|it| !is_implied(it)).cloned().collect();
+        let status = match questions.len() {
+            0 => return self.commit(survey, &edits),
+            1..=MAX_QUESTIONS => repo.status(&questions)?,
+            _ => repo.status(&self.whole_project())?,
         };
-        edits.retain(|path, _| !is_implied(path) && !questions.contains(path));
-        let questions: Vec<_> =
-            questions.iter().filter(|path| !is_implied(path)).cloned().collect();
-        if questions.is_empty() {
-            self.commit(survey, &edits)?;
-        } else {
-            self.apply(survey, &repo.status(&questions)?, &questions, edits)?;
-        }
-        Ok(Update::Changed)
+        self.apply(survey, &status, &questions, edits)
     }
 
     /// A regular file's content and mode, if git would store just that.
@@ -229,11 +187,11 @@ impl Surveyor<'_> {
     }
 
     /// Replaces what the survey holds at and below `paths` with what git says is there.
-    fn apply(
+    pub fn apply(
         &self,
         survey: &mut Survey,
         status: &Status,
-        paths: &[BString],
+        paths: &BTreeSet<BString>,
         mut edits: Edits,
     ) -> Result<()> {
         let (repo, log_dir) = (&self.project.repo, self.log_dir());
@@ -242,7 +200,7 @@ impl Surveyor<'_> {
             edits.insert(path.clone(), repo.find(head, path)?);
         }
         let known_large = std::mem::take(&mut survey.large);
-        let is_asked = |path: &[u8]| paths.iter().any(|asked| git::below(asked, path).is_some());
+        let is_asked = |path: &[u8]| git::is_within(paths, path);
         survey.large.extend(
             known_large.iter().filter(|it| !is_asked(it.0)).map(|(path, it)| (path.clone(), *it)),
         );
@@ -285,17 +243,24 @@ impl Surveyor<'_> {
         }
         self.commit(survey, &edits)?;
 
-        let (root, moment, tree) = (self.root, self.moment, survey.tree);
-        let walk = Walk { repo, root, tree, ignored: &status.ignored, log_dir: &log_dir, moment };
-        let attributes = if paths == std::slice::from_ref(&repo.prefix) {
-            survey.watch.observe_all(&walk)?
-        } else {
-            survey.watch.observe(&walk, paths)?
-        };
+        self.observe(survey, paths, Some(&status.ignored)).map(drop)
+    }
+
+    /// Watches what lies at and below `paths`, and returns the strangers there.
+    pub fn observe(
+        &self,
+        survey: &mut Survey,
+        paths: &BTreeSet<BString>,
+        ignored: Option<&HashSet<BString>>,
+    ) -> Result<Vec<BString>> {
+        let (repo, root, moment) = (&self.project.repo, self.root, self.moment);
+        let walk =
+            Walk { repo, root, tree: survey.tree, ignored, log_dir: &self.log_dir(), moment };
+        let Sightings { attributes, strangers } = survey.watch.observe(&walk, paths)?;
         let storages =
             attributes.iter().map(|path| Storage::under(&repo.worktree.join(unix::path(path))));
         survey.storage = storages.fold(survey.storage, Storage::min);
-        Ok(())
+        Ok(strangers)
     }
 
     fn commit(&self, survey: &mut Survey, edits: &Edits) -> Result<()> {

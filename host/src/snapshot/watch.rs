@@ -1,6 +1,6 @@
 //! The stat data of a working tree's files and directories, by which the next snapshot learns what moved.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::SystemTime;
 
 use bstr::{BStr, BString, ByteSlice};
@@ -88,6 +88,11 @@ impl Movement {
     }
 }
 
+fn with_slash(mut name: BString, stat: Stat) -> BString {
+    name.extend((stat.kind == Type::Directory).then_some(b'/'));
+    name
+}
+
 fn without_slash(name: &[u8]) -> &[u8] {
     name.strip_suffix(b"/").unwrap_or(name)
 }
@@ -140,21 +145,29 @@ impl Watch {
         }
     }
 
-    /// Records anew what lies at and below `paths`, and returns the attributes files there.
-    pub fn observe(&mut self, walk: &Walk, paths: &[BString]) -> Result<Vec<BString>> {
+    /// Records anew what lies at and below `paths`.
+    pub fn observe(&mut self, walk: &Walk, paths: &BTreeSet<BString>) -> Result<Sightings> {
+        self.directories.retain(|known, _| !git::is_within(paths, known));
+        self.nested.retain(|known, _| !git::is_within(paths, known));
+        let project = &walk.repo.prefix;
+        if paths.contains(project) {
+            let tree = walk.repo.find(walk.tree, project)?.and_then(Entry::tree);
+            return Ok(self.take(walk.directory(
+                project.clone(),
+                walk.root.stat(project),
+                tree,
+            )?));
+        }
+
         let mut seen = Seen::default();
-        let mut by_parent: BTreeMap<&[u8], Vec<&[u8]>> = BTreeMap::new();
+        let mut by_parent: BTreeMap<&[u8], BTreeSet<&[u8]>> = BTreeMap::new();
         for path in paths {
             let (parent, name) = git::split(path);
-            by_parent.entry(parent).or_default().push(name);
+            by_parent.entry(parent).or_default().insert(name);
         }
-        let is_kept = |known: &BString| !paths.iter().any(|path| git::below(path, known).is_some());
-        self.directories.retain(|known, _| is_kept(known));
-        self.nested.retain(|known, _| is_kept(known));
-
         for (parent, names) in by_parent {
             let Some(directory) = self.directories.get_mut(parent.as_bstr()) else { continue };
-            let kept = directory.iter().filter(|(name, _)| !names.contains(&without_slash(name)));
+            let kept = directory.iter().filter(|(name, _)| !names.contains(without_slash(name)));
             let mut listed =
                 Listed::new(parent, kept.map(|(name, it)| (name.into(), it)).collect());
             listed.is_settled =
@@ -171,16 +184,10 @@ impl Watch {
         Ok(self.take(seen))
     }
 
-    /// Records the whole project, and returns its attributes files.
-    pub fn observe_all(&mut self, walk: &Walk) -> Result<Vec<BString>> {
-        let project = walk.repo.find(walk.tree, &walk.repo.prefix)?.and_then(Entry::tree);
-        Ok(self.take(walk.directory(walk.repo.prefix.clone(), project)?))
-    }
-
-    fn take(&mut self, seen: Seen) -> Vec<BString> {
+    fn take(&mut self, seen: Seen) -> Sightings {
         self.directories.extend(seen.directories);
         self.nested.extend(seen.nested);
-        seen.attributes
+        seen.sightings
     }
 }
 
@@ -192,14 +199,15 @@ fn check(root: &Dir, path: &BString, directory: &Directory, moment: SystemTime) 
         return movement;
     }
     if Stamp::of(stat) != directory.stamp {
-        let Ok(present) = root.names(path) else {
+        let Ok(present) = root.list(path) else {
             movement.renamed.push(path.clone());
             return movement;
         };
+        let present: BTreeSet<_> =
+            present.into_iter().map(|(name, stat)| with_slash(name, stat)).collect();
         let came = present.iter().filter(|name| directory.position(name).is_none());
         let unwatched = directory.iter().filter(|(_, stamp)| stamp.is_none()).map(|(name, _)| name);
-        let went =
-            unwatched.filter(|name| present.binary_search_by(|it| it.as_bstr().cmp(name)).is_err());
+        let went = unwatched.filter(|name| !present.contains(*name));
         let names = came.map(|name| name.as_bstr()).chain(went);
         movement.renamed.extend(names.map(|name| git::join(path, without_slash(name))));
         movement.relisted.push((path.clone(), Stamp::settled(stat, moment)));
@@ -218,28 +226,38 @@ fn check(root: &Dir, path: &BString, directory: &Directory, moment: SystemTime) 
     movement
 }
 
-/// Sets the file system beside a tree that git made of it after `moment`.
+/// Sets the file system beside a tree. `moment` is from before either was read.
 pub struct Walk<'a> {
     pub repo: &'a Repo,
     pub root: &'a Dir,
     pub tree: Id,
-    pub ignored: &'a HashSet<BString>,
+    /// What git left out when it made the tree of these files. None if it has yet to look.
+    pub ignored: Option<&'a HashSet<BString>>,
     pub log_dir: &'a [u8],
     pub moment: SystemTime,
+}
+
+/// The paths that a walk came across which call for a closer look.
+#[derive(Default)]
+pub struct Sightings {
+    pub attributes: Vec<BString>,
+    /// If git has yet to look: those that the tree does not account for.
+    pub strangers: Vec<BString>,
 }
 
 #[derive(Default)]
 struct Seen {
     directories: Vec<(BString, Directory)>,
     nested: Vec<(BString, Option<Option<Id>>)>,
-    attributes: Vec<BString>,
+    sightings: Sightings,
 }
 
 impl Seen {
     fn and(mut self, other: Self) -> Self {
         self.directories.extend(other.directories);
         self.nested.extend(other.nested);
-        self.attributes.extend(other.attributes);
+        self.sightings.attributes.extend(other.sightings.attributes);
+        self.sightings.strangers.extend(other.sightings.strangers);
         self
     }
 }
@@ -249,7 +267,7 @@ struct Listed<'a> {
     path: &'a [u8],
     names: Names,
     /// The directories to enter, with their trees.
-    below: Vec<(BString, Option<Id>)>,
+    below: Vec<(BString, Stat, Option<Id>)>,
     /// Whether no name has come or gone since before git looked.
     is_settled: bool,
     /// Whether git has accounted for every name. One that came after it looked is asked about next time.
@@ -263,21 +281,27 @@ impl<'a> Listed<'a> {
 }
 
 impl Walk<'_> {
-    fn directory(&self, path: BString, tree: Option<Id>) -> Result<Seen> {
+    /// `stat` is the directory's, from before it is listed.
+    fn directory(&self, path: BString, stat: Option<Stat>, tree: Option<Id>) -> Result<Seen> {
         let mut seen = Seen::default();
-        let stat = self.root.stat(&path);
-        let present = self.root.names(&path).ok();
-        let mut stamp = Stamp::settled(stat.filter(|_| present.is_some()), self.moment);
-        let mut entries: BTreeMap<BString, Option<Entry>> =
-            present.iter().flatten().map(|name| (without_slash(name).into(), None)).collect();
-        if let Some(tree) = tree {
-            entries.extend(self.repo.entries(tree)?.into_iter().map(|(name, it)| (name, Some(it))));
+        let present = self.root.list(&path).ok();
+        let is_listed = present.is_some();
+        let mut stamp = Stamp::settled(stat.filter(|_| is_listed), self.moment);
+        let mut entries: BTreeMap<_, _> =
+            present.into_iter().flatten().map(|(name, stat)| (name, (Some(stat), None))).collect();
+        for (name, entry) in
+            tree.map(|tree| self.repo.entries(tree)).transpose()?.unwrap_or_default()
+        {
+            // A file system that folds names may have the file under another spelling.
+            let by_path = |name: &BString| {
+                (self.root.stat(&git::join(&path, name)).filter(|_| is_listed), None)
+            };
+            entries.entry(name).or_insert_with_key(by_path).1 = Some(entry);
         }
 
         let mut listed = Listed::new(&path, Names::new());
         listed.is_settled = ![Stamp::UNKNOWN, Stamp::ABSENT].contains(&stamp);
-        for (name, entry) in entries {
-            let stat = present.as_ref().and_then(|_| self.root.stat(&git::join(&path, &name)));
+        for (name, (stat, entry)) in entries {
             self.sort(&mut listed, &mut seen, &name, stat, entry);
         }
         if !listed.is_explained {
@@ -288,8 +312,9 @@ impl Walk<'_> {
         Ok(seen.and(self.descend(below)?))
     }
 
-    fn descend(&self, below: Vec<(BString, Option<Id>)>) -> Result<Seen> {
-        let walks = below.into_par_iter().map(|(path, tree)| self.directory(path, tree));
+    fn descend(&self, below: Vec<(BString, Stat, Option<Id>)>) -> Result<Seen> {
+        let walks =
+            below.into_par_iter().map(|(path, stat, tree)| self.directory(path, Some(stat), tree));
         walks.try_reduce(Seen::default, |one, other| Ok(one.and(other)))
     }
 
@@ -305,43 +330,58 @@ impl Walk<'_> {
         let path = git::join(listed.path, name);
         let is_foreign = name == b".git" || path == self.log_dir;
         let is_ignored = || {
-            let mut above = path.find_iter("/").map(|slash| &path[..slash]).chain([&path[..]]);
-            entry.is_none() && above.any(|path| self.ignored.contains(path.as_bstr()))
+            let covers = |ignored: &HashSet<_>| git::lineage(&path).any(|it| ignored.contains(it));
+            entry.is_none() && self.ignored.is_some_and(covers)
         };
         if name == b".git" && !listed.path.is_empty() {
             // git does not take this directory for a repository, but may once a clone has filled it.
             seen.nested.push((listed.path.into(), self.repo.nested_head(listed.path)));
+            seen.sightings.strangers.extend(self.ignored.is_none().then(|| listed.path.into()));
         }
         let is_attributes = name == b".gitattributes";
-        let stamp = match (stat.map(|stat| stat.kind), entry.map(|entry| entry.mode)) {
+        seen.sightings.attributes.extend(is_attributes.then(|| path.clone()));
+        let is_directory = stat.is_some_and(|stat| stat.kind == Type::Directory);
+        let is_stranger = entry.is_none_or(|entry| entry.tree().is_some() != is_directory);
+        if self.ignored.is_none() && is_stranger && !is_foreign {
+            return seen.sightings.strangers.push(path);
+        }
+        let stamp = match (stat, entry.map(|entry| entry.mode)) {
             (None, None) => return,
-            (Some(Type::Directory), None | Some(Mode::Tree | Mode::Submodule)) => {
-                listed.names.insert([name, b"/"].concat().into(), None);
+            (Some(stat), None | Some(Mode::Tree | Mode::Submodule)) if is_directory => {
+                listed.names.insert(with_slash(name.into(), stat), None);
                 if !is_foreign && !is_ignored() {
-                    self.enter(listed, seen, path, entry);
+                    self.enter(listed, seen, path, stat, entry);
                 }
                 return;
             }
             _ if is_foreign => None,
             // A file that went after git looked is still in the tree, so its absence proves nothing.
             (None, Some(_)) if !listed.is_settled => Some(Stamp::UNKNOWN),
-            (_, Some(_)) | (Some(Type::Special), None) => Some(Stamp::settled(stat, self.moment)),
+            (_, Some(_)) | (Some(Stat { kind: Type::Special, .. }), None) => {
+                Some(Stamp::settled(stat, self.moment))
+            }
             _ if !is_ignored() => return listed.is_explained = false,
             _ if is_attributes || name == b".gitignore" => Some(Stamp::settled(stat, self.moment)),
             _ => None,
         };
         listed.names.insert(name.into(), stamp);
-        seen.attributes.extend(is_attributes.then_some(path));
     }
 
-    fn enter(&self, listed: &mut Listed, seen: &mut Seen, path: BString, entry: Option<Entry>) {
+    fn enter(
+        &self,
+        listed: &mut Listed,
+        seen: &mut Seen,
+        path: BString,
+        stat: Stat,
+        entry: Option<Entry>,
+    ) {
         let tree = entry.and_then(Entry::tree);
         let may_be_nested = tree.is_none() && self.root.stat(&git::join(&path, b".git")).is_some();
         let head = may_be_nested.then(|| self.repo.nested_head(&path)).flatten();
         if head.is_some() || (entry.is_some() && tree.is_none()) {
             seen.nested.push((path, head.map(|_| entry.map(|entry| entry.id))));
         } else {
-            listed.below.push((path, tree));
+            listed.below.push((path, stat, tree));
         }
     }
 }

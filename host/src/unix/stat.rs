@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use bstr::BString;
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};
+use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
 /// Kernels date files by a clock that ticks at least every 10 ms.
@@ -24,6 +25,12 @@ impl Stamp {
     pub const UNKNOWN: Self = Self(0);
     /// Stands for a path with no file.
     pub const ABSENT: Self = Self(1);
+
+    /// Of the change time and modification time with their nanoseconds, the inode, the mode and
+    /// the size, each as git's index holds it.
+    pub fn of_fields(fields: [u32; 7]) -> Self {
+        Self(xxhash_rust::xxh3::xxh3_64(fields.map(u32::to_le_bytes).as_flattened()).max(2))
+    }
 
     pub fn of(stat: Option<Stat>) -> Self {
         stat.map_or(Self::ABSENT, |stat| stat.stamp)
@@ -61,24 +68,26 @@ pub struct Stat {
 impl From<rustix::fs::Stat> for Stat {
     #[allow(clippy::unnecessary_cast, reason = "the field types differ between systems")]
     fn from(raw: rustix::fs::Stat) -> Self {
-        let fields = [
-            raw.st_ino as u64,
-            raw.st_mode as u64,
-            raw.st_size as u64,
-            raw.st_mtime as u64,
-            raw.st_mtime_nsec as u64,
-            raw.st_ctime as u64,
-            raw.st_ctime_nsec as u64,
-        ];
-        let hash = xxhash_rust::xxh3::xxh3_64(fields.map(u64::to_le_bytes).as_flattened());
-        let kind = match FileType::from_raw_mode(raw.st_mode) {
-            FileType::RegularFile => Type::File { executable: raw.st_mode & 0o100 != 0 },
-            FileType::Symlink => Type::Symlink,
-            FileType::Directory => Type::Directory,
-            _ => Type::Special,
+        let (kind, mode) = match FileType::from_raw_mode(raw.st_mode) {
+            FileType::RegularFile if raw.st_mode & 0o100 != 0 => {
+                (Type::File { executable: true }, 0o100755)
+            }
+            FileType::RegularFile => (Type::File { executable: false }, 0o100644),
+            FileType::Symlink => (Type::Symlink, 0o120000),
+            FileType::Directory => (Type::Directory, 0o40000),
+            _ => (Type::Special, 0),
         };
+        let stamp = Stamp::of_fields([
+            raw.st_ctime as u32,
+            raw.st_ctime_nsec as u32,
+            raw.st_mtime as u32,
+            raw.st_mtime_nsec as u32,
+            raw.st_ino as u32,
+            mode,
+            raw.st_size as u32,
+        ]);
         let changed = Duration::new(raw.st_ctime.max(0) as u64, raw.st_ctime_nsec as u32);
-        Self { stamp: Stamp(hash.max(2)), kind, size: raw.st_size as u64, changed }
+        Self { stamp, kind, size: raw.st_size as u64, changed }
     }
 }
 
@@ -122,28 +131,21 @@ impl Dir {
         rustix::fs::statat(&self.0, or_dot(path), AtFlags::SYMLINK_NOFOLLOW).ok().map(Stat::from)
     }
 
-    /// The names in a directory, sorted, with a slash after those of directories.
-    pub fn names(&self, path: &[u8]) -> io::Result<Vec<BString>> {
+    /// The names in a directory with their stat data, in no order.
+    pub fn list(&self, path: &[u8]) -> io::Result<Vec<(BString, Stat)>> {
         let flags = Self::FLAGS | OFlags::DIRECTORY;
-        let directory = rustix::fs::openat(&self.0, or_dot(path), flags, Mode::empty())?;
-        let mut names = Vec::new();
-        for entry in rustix::fs::Dir::new(directory)? {
-            let entry = entry?;
-            let mut name = BString::from(entry.file_name().to_bytes());
-            if name == "." || name == ".." {
-                continue;
+        let opened = rustix::fs::openat(&self.0, or_dot(path), flags, Mode::empty())?;
+        let (mut directory, mut listed) = (rustix::fs::Dir::new(opened)?, Vec::new());
+        while let Some(entry) = directory.read().transpose()? {
+            let name = entry.file_name();
+            if name != c"." && name != c".." {
+                match rustix::fs::statat(directory.fd()?, name, AtFlags::SYMLINK_NOFOLLOW) {
+                    Err(Errno::NOENT) => {}
+                    stat => listed.push((name.to_bytes().into(), stat?.into())),
+                }
             }
-            let is_directory = match entry.file_type() {
-                FileType::Unknown => self
-                    .stat(&[or_dot(path), b"/", &name].concat())
-                    .is_some_and(|stat| stat.kind == Type::Directory),
-                known => known == FileType::Directory,
-            };
-            name.extend(is_directory.then_some(b'/'));
-            names.push(name);
         }
-        names.sort_unstable();
-        Ok(names)
+        Ok(listed)
     }
 }
 
