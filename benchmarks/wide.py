@@ -46,6 +46,13 @@ def entry_points(repository: Repository, count: int) -> None:
     repository.write({f"{name}/index.js": f"// {name}\n" for name in names})
 
 
+def workspace(repository: Repository, count: int) -> None:
+    """As `init` sets one up: the tests of each package depend on all the others."""
+    test = {"command": "true", "parallel": True, "inputs": ["/**"]}
+    repository.start(checks("packages/*", test=test))
+    repository.write({f"packages/p{n // 2}/{n}.js": f"// {n}\n" for n in range(2 * count)})
+
+
 def findings(repository: Repository, count: int) -> None:
     repository.start(built_in("hygiene"))
     repository.write(sources(max(count // 10, 1), "# {n} \n" * min(count, 10)))
@@ -64,6 +71,7 @@ def messages(repository: Repository, count: int) -> None:
 
 FILES = Input("changed files", (10, 1_000, 10_000), changed_files)
 ENTRY_POINTS = Input("entry points", (1, 50, 500), entry_points)
+WORKSPACE = Input("packages that share inputs", (1, 50, 500), workspace)
 FINDINGS = Input("findings", (1, 1_000, 10_000), findings)
 MESSAGES = Input("messages", (10, 1_000, 10_000), messages)
 
@@ -166,11 +174,12 @@ ROWS: dict[str, list[Case]] = {
     "run": [
         ("`run`", FILES, PASSES),
         ("`run`", ENTRY_POINTS, PASSES),
+        ("`run`", WORKSPACE, PASSES),
         ("`run`", FINDINGS, afresh("run", says="trailing whitespace", code=1)),
     ],
     "rerun": [
         ("`run`, nothing due", it, after_a_run("run", says="Status: Passed"))
-        for it in (FILES, ENTRY_POINTS)
+        for it in (FILES, ENTRY_POINTS, WORKSPACE)
     ],
     "detect": [("`detect`", it, afresh("detect", says="hygiene")) for it in (FILES, ENTRY_POINTS)],
     "status": [

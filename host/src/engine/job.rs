@@ -1,5 +1,6 @@
 //! One job from start to end: its log, its gate, its findings and their files.
 
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -143,7 +144,7 @@ impl Turn<'_> {
         let result = &mut finished.result;
         result.parts = self.settle(answer.take_parts(), &finished.earlier)?;
         result.notes.append(&mut answer.notes);
-        let errors: std::collections::BTreeSet<_> =
+        let errors: BTreeSet<_> =
             result.parts.iter().filter_map(|part| part.error.as_deref()).collect();
         let error = (!errors.is_empty()).then(|| Vec::from_iter(errors).join("; "));
         let has_failed = answer.failure.is_some() || result.open_findings().next().is_some();
@@ -162,14 +163,12 @@ impl Turn<'_> {
             .as_ref()
             .filter(|_| answer.ran_programs && result.outcome == Outcome::Pass)
         {
-            let since_base = self
-                .job
-                .changes_in(self.all_changes)
-                .into_iter()
-                .chain(self.job.inputs_in(self.all_changes));
-            let paths: std::collections::BTreeSet<_> =
+            let since_base = self.job.changes_in(self.all_changes).into_iter();
+            let own: BTreeSet<_> =
                 since_base.chain(self.due.changes.iter()).map(|it| &it.path).collect();
-            let seen = paths.into_iter().filter(|path| !self.due.unseen.contains(*path));
+            let inputs = self.due.inputs.iter().map(|it| &it.path).filter(|it| !own.contains(it));
+            let paths = own.iter().copied().chain(inputs);
+            let seen = paths.filter(|path| !self.due.unseen.contains(*path));
             finished.drift = snapshot.drift(&self.stage.project, seen)?;
         }
         Ok(())
@@ -177,7 +176,7 @@ impl Turn<'_> {
 
     /// Gives the findings their ids and marks, and each part its result file.
     fn settle(&self, mut parts: Vec<Part>, earlier: &[Part]) -> Result<Vec<Part>> {
-        let mut names = std::collections::HashSet::new();
+        let mut names = HashSet::new();
         for (position, part) in parts.iter_mut().enumerate() {
             let before = earlier.iter().find(|before| before.name == part.name);
             match before {

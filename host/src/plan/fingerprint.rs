@@ -33,9 +33,10 @@ pub struct Subject<'a> {
     pub plugin: &'a str,
     pub context: Option<&'a str>,
     pub base: Version,
-    pub inputs: &'a [&'a Change],
+    /// What [`of_changes`] makes of the changes among its inputs.
+    pub inputs: &'a str,
     pub content: &'a [&'a Change],
-    /// Those of both that the job's programs cannot see, and so must check once they can.
+    /// The changed files that the job's programs cannot see, and so must check once they can.
     pub unseen: &'a BTreeSet<BString>,
 }
 
@@ -63,7 +64,7 @@ impl Fingerprint {
             definition: definition.finish(),
             granted: granted.finish(),
             base: base.finish(),
-            inputs: of_changes(subject.inputs),
+            inputs: subject.inputs.into(),
             content: of_changes(subject.content),
         })
     }

@@ -61,7 +61,7 @@ impl Job {
         self.scopes.iter().all(|scope| scope.excludes(path))
     }
 
-    fn inputs(&self) -> impl Iterator<Item = &Pattern> {
+    pub fn inputs(&self) -> impl Iterator<Item = &Pattern> {
         self.scopes.iter().flat_map(|scope| &scope.inputs)
     }
 

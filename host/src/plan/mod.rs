@@ -59,6 +59,8 @@ pub struct Due {
     pub reason: &'static str,
     /// What changed in its scope since the fixBase.
     pub changes: Arc<[Change]>,
+    /// What changed among its inputs since the merge base.
+    pub inputs: Arc<[Change]>,
     /// The changed files that a sparse checkout keeps from its programs.
     pub unseen: BTreeSet<BString>,
     /// Its answers since it last passed, if they still apply.

@@ -23,11 +23,17 @@ pub struct Planner<'a> {
     to: Version,
     diffs: HashMap<Id, Arc<[Change]>>,
     plugins: HashMap<Source, String>,
+    /// By their patterns. In a workspace, every package may have the whole tree among its inputs.
+    inputs: HashMap<Vec<(String, Option<String>)>, Inputs>,
 }
+
+/// The changes among a job's inputs, and their digest.
+type Inputs = (Arc<[Change]>, String);
 
 impl<'a> Planner<'a> {
     pub fn new(project: &'a Project, selection: &'a Selection, from: Version, to: Version) -> Self {
-        Self { project, selection, from, to, diffs: HashMap::new(), plugins: HashMap::new() }
+        let (diffs, plugins, inputs) = Default::default();
+        Self { project, selection, from, to, diffs, plugins, inputs }
     }
 
     pub fn changes_since(&mut self, earlier: Version) -> Result<Arc<[Change]>> {
@@ -48,6 +54,16 @@ impl<'a> Planner<'a> {
         Some(earlier)
     }
 
+    fn inputs_of(&mut self, job: &Job, changes: &[Change]) -> Inputs {
+        let find = || {
+            let inputs = job.inputs_in(changes);
+            (inputs.iter().copied().cloned().collect(), fingerprint::of_changes(&inputs))
+        };
+        let patterns =
+            job.inputs().map(|it| (it.anchor().into(), it.glob().map(Into::into))).collect();
+        self.inputs.entry(patterns).or_insert_with(find).clone()
+    }
+
     pub fn standing(
         &mut self,
         job: &Job,
@@ -55,7 +71,8 @@ impl<'a> Planner<'a> {
         changes: &[Change],
     ) -> Result<Standing> {
         let Self { project, selection, .. } = *self;
-        let (content, inputs) = (job.changes_in(changes), job.inputs_in(changes));
+        let content = job.changes_in(changes);
+        let (inputs, inputs_digest) = self.inputs_of(job, changes);
         let listens = job.gate.grants.conversation;
         if content.is_empty() && inputs.is_empty() && !(listens && selection.is_stop) {
             return Ok(Standing::Untouched);
@@ -63,13 +80,13 @@ impl<'a> Planner<'a> {
         // A component that cannot be read matches no pass, and its job says why when it runs.
         let identify = || job.gate.plugin.identity(project).unwrap_or_default();
         let uses_passes = selection.span.is_session() && !listens;
-        let mut unseen = off_disk(project, job, content.iter().chain(&inputs).copied());
+        let mut unseen = off_disk(project, job, content.iter().copied().chain(inputs.iter()));
         let subject = Subject {
             job,
             plugin: self.plugins.entry(job.gate.plugin.clone()).or_insert_with(identify),
             context: selection.context.as_deref().filter(|_| job.gate.takes_context),
             base: self.from,
-            inputs: &inputs,
+            inputs: &inputs_digest,
             unseen: &unseen,
             content: if uses_passes { &content } else { &[] },
         };
@@ -100,6 +117,7 @@ impl<'a> Planner<'a> {
         unseen.extend(off_disk(project, job, changes.iter()));
         Ok(Standing::Due(Arc::new(Due {
             changes,
+            inputs,
             unseen,
             attempt: attempt.filter(|attempt| attempt.setting == fingerprint.setting()).cloned(),
             is_excused: fix_base != self.from && pass.is_some_and(|pass| pass.excused),
