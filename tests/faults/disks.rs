@@ -50,6 +50,17 @@ impl Drop for Locked {
 }
 
 #[test]
+fn a_new_file_in_a_directory_that_cannot_be_entered_is_not_passed_over() {
+    let world = busy_world();
+    world.sh("git add -A && git commit -q --allow-empty -m all && echo new >src/new");
+    let locked = Locked::new(world);
+    locked
+        .sh("chmod 400 src; gauntlet detect; code=$?; chmod 755 src; exit $code")
+        .exits(2)
+        .says("src/new");
+}
+
+#[test]
 fn a_full_disk_earns_no_pass_and_harms_nothing() {
     let world = busy_world();
     world.run().passes();

@@ -31,6 +31,13 @@ disguise() {
     touch -r "$CONTROL/before" "$1"
 }
 
+# Stages a file that is old enough for the index to vouch for it. Other content gets another date.
+stage_old() {
+    is_file "$1" || return
+    sum=$(cksum <"$1" | cut -d ' ' -f 1)
+    touch -t "$((1980 + sum % 37))010112$((10 + sum % 47))" "$1" && git add "$1"
+}
+
 # Leaves a path in the index as a merge conflict does.
 conflict() {
     id=$(echo theirs | git hash-object -w --stdin)

@@ -61,11 +61,31 @@ fn an_edit_that_git_itself_would_miss_is_noticed_by_the_first_snapshot() {
 #[test]
 fn the_first_snapshot_asks_git_only_about_what_the_index_cannot_vouch_for() {
     let world = World::local(CONFIG);
-    world.sh("echo more >>src/a.txt && echo new >src/new");
+    world.sh(r"mkdir -p .git/info && printf '*.tmp\nbuilt/\n!src/new*\n' >.git/info/exclude && mkdir built \
+        && echo more >>src/a.txt && touch src/new.tmp src/old.tmp ':(top).tmp' built/a");
     let detected = world.gauntlet("-v detect --format json").exits(0);
     let asked: Vec<_> = detected.stderr.lines().filter(|it| it.contains(r#""status""#)).collect();
-    assert!(matches!(asked[..], [one] if one.ends_with(r#""--" "src/new""#)), "{asked:?}");
+    assert!(matches!(asked[..], [one] if one.ends_with(r#""--" "src/new.tmp""#)), "{asked:?}");
     world.assert_snapshot_is_gits(detected.json()["snapshot"].as_str().unwrap());
+}
+
+#[test]
+fn a_staged_file_is_taken_as_it_was_staged() {
+    let world = World::local(CONFIG);
+    world.sh(r"printf 'x\r\n' >src/a.txt && touch -t 202001010000 src/a.txt \
+        && git -c core.autocrlf=true add src/a.txt");
+    settle();
+    assert_eq!(snapshot(&world), Route::Full);
+}
+
+#[test]
+fn attributes_that_git_takes_from_a_commit_apply() {
+    let world = remembered(
+        "echo '* text' >.gitattributes && git add -A && git commit -qm text && git branch text \
+        && git rm -q .gitattributes && git commit -qm plain && git config attr.tree text",
+    );
+    world.sh(r"printf 'x\r\n' >src/a.txt");
+    snapshot(&world);
 }
 
 #[test]

@@ -83,6 +83,7 @@ fn action() -> impl Strategy<Value = String> {
     prop_oneof![
         14 => call(&["write", "replace"], CONTENTS),
         5 => on_a_path(&["disguise"]),
+        3 => on_a_path(&["stage_old"]),
         5 => on_a_path(&["rm -rf", "directory"]),
         2 => call(&["mode"], &["+x", "-x"]),
         2 => call(&["link"], &["a", "b", "nowhere"]),

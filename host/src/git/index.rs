@@ -24,7 +24,8 @@ const SKIP_WORKTREE: u16 = 0x4000;
 
 pub struct Index {
     pub summary: IndexSummary,
-    /// Every path. One that is simply staged has its entry, and the stamp of a file that holds that.
+    /// The project's files, and all attributes files. One that is simply staged has its entry, and
+    /// the stamp that it had when git read it.
     pub files: HashMap<BString, Option<(Entry, Stamp)>>,
 }
 
@@ -46,7 +47,7 @@ struct Record<'a> {
     /// Neither in conflict nor flagged.
     is_plain: bool,
     is_empty: bool,
-    /// Unknown if the file was modified in the second that the index was written, as git has it.
+    /// Unknown if the file was modified in or after the second that the index was written, as git has it.
     stamp: Stamp,
 }
 
@@ -55,6 +56,10 @@ impl Index {
     pub fn read(repo: &Repo) -> Option<Self> {
         let (empty_blob, mut files) = (repo.blob_id(b"").ok()?, HashMap::new());
         let summary = IndexSummary::scan(repo, |record| {
+            let is_attributes = super::split(record.path).1 == b".gitattributes";
+            if super::below(&repo.prefix, record.path).is_none() && !is_attributes {
+                return;
+            }
             let id = Oid::from_bytes(record.id).ok().map(Id).filter(|_| record.is_plain);
             // git zeroes the size of an entry whose stat data it has found to mislead.
             let stamp = if record.is_empty && id != Some(empty_blob) {

@@ -17,6 +17,8 @@ pub struct Settings {
     pub sources: Vec<PathBuf>,
     /// Likewise for attributes.
     pub attribute_sources: Vec<PathBuf>,
+    /// Whether git takes attributes from some commit, and not from the working tree.
+    pub has_attribute_tree: bool,
     pub converts_line_endings: bool,
     /// Whether git takes a file's mode and type from the file system.
     pub trusts_modes: bool,
@@ -107,6 +109,8 @@ impl Settings {
         Ok(Self {
             sources,
             attribute_sources,
+            has_attribute_tree: values.contains_key(&b"attr.tree"[..])
+                || std::env::var_os("GIT_ATTR_SOURCE").is_some(),
             converts_line_endings: is_on("core.autocrlf") == Some(true),
             trusts_modes: is_on("core.filemode") != Some(false)
                 && is_on("core.symlinks") != Some(false),

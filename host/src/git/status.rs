@@ -109,6 +109,31 @@ impl Repo {
         Ok(status)
     }
 
+    /// Those of the untracked `paths` that an ignore rule covers. If git cannot tell, none.
+    pub fn ignored_among<'a>(&self, paths: impl Iterator<Item = &'a BString>) -> HashSet<BString> {
+        // The command refuses literal pathspecs, and `./` keeps a name from being read as magic.
+        let input: Vec<_> = paths.flat_map(|path| [b"./", &path[..], b"\0"].concat()).collect();
+        if input.is_empty() {
+            return HashSet::new();
+        }
+        let mut git = self.command();
+        git.args([
+            "--no-literal-pathspecs",
+            "check-ignore",
+            "--no-index",
+            "--verbose",
+            "--stdin",
+            "-z",
+        ]);
+        // It also fails when no rule matches.
+        let matches = output(&mut git, &input).unwrap_or_default();
+        let fields: Vec<_> = matches.split_str("\0").collect();
+        let ignored = fields.as_chunks().0.iter().filter_map(|[_file, _line, rule, path]| {
+            path.strip_prefix(b"./").filter(|_| !rule.starts_with(b"!"))
+        });
+        ignored.map(BString::from).collect()
+    }
+
     /// Whether `path` is a real directory that holds a `.git`.
     fn has_dot_git(&self, path: &[u8]) -> bool {
         let directory = self.worktree.join(unix::path(path));

@@ -1,12 +1,12 @@
 //! A survey of every file, for when there is none to build on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 
 use super::large::Large;
-use super::survey::{Storage, Survey, Surveyor};
+use super::survey::{Doubts, Storage, Survey, Surveyor};
 use super::watch::Watch;
 use crate::error::{Error, Result};
 use crate::git::{self, Edits, Index, Settings, Version};
@@ -45,27 +45,49 @@ impl Surveyor<'_> {
         Ok(survey)
     }
 
-    /// Keeps each file of `head` that the index vouches for by its stat data, and settles the rest.
+    /// Takes each file that the index vouches for by its stat data, and settles the rest.
     fn compare_with(&self, mut index: Index, head: Version, survey: &mut Survey) -> Result<()> {
         let repo = &self.project.repo;
         let strangers = self.observe(survey, &self.whole_project(), None)?;
-        let (mut touched, mut questions) = (BTreeSet::new(), BTreeSet::from_iter(strangers));
+        let mut doubts = Doubts::default();
         for committed in repo.diff(repo.nothing().tree, head.tree)? {
             let path = repo.in_worktree(&committed.path);
-            let Some(((entry, staged), stamp)) =
-                index.files.remove(&path).flatten().zip(survey.watch.stamp(&path))
-            else {
-                questions.insert(path);
-                continue;
-            };
-            if Some(entry) != committed.after || staged != stamp || stamp == Stamp::UNKNOWN {
-                touched.insert(path);
+            let indexed = index.files.remove(&path).flatten();
+            match (indexed, survey.watch.stamp(&path)) {
+                (Some((entry, then)), Some(now)) if then == now && now != Stamp::UNKNOWN => {
+                    doubts
+                        .edits
+                        .extend((Some(entry) != committed.after).then_some((path, Some(entry))));
+                }
+                (Some(_), Some(_)) => drop(doubts.touched.insert(path)),
+                _ => drop(doubts.questions.insert(path)),
             }
         }
         let added = index.files.into_keys();
-        questions.extend(added.filter(|path| git::below(&repo.prefix, path).is_some()));
-        survey.large.retain(|path, _| git::is_within(&questions, path));
-        self.settle(survey, touched, questions)
+        doubts.questions.extend(added.filter(|path| git::below(&repo.prefix, path).is_some()));
+
+        let ignored = self.watch_ignored(survey, &strangers, &doubts.questions)?;
+        doubts.questions.extend(strangers.into_iter().filter(|path| !ignored.contains(path)));
+        survey.large.retain(|path, _| git::is_within(&doubts.questions, path));
+        self.settle(survey, doubts)
+    }
+
+    /// Watches and returns the `strangers` that git ignores. A built tree has thousands, and
+    /// `git status` would set each beside every file. `disputed` has all that only the index holds.
+    fn watch_ignored(
+        &self,
+        survey: &mut Survey,
+        strangers: &[BString],
+        disputed: &BTreeSet<BString>,
+    ) -> Result<HashSet<BString>> {
+        let repo = &self.project.repo;
+        let tracked: HashSet<_> = disputed.iter().flat_map(|path| git::lineage(path)).collect();
+        let is_untracked = |path: &&BString| {
+            !tracked.contains(path.as_bstr()) && matches!(repo.find(survey.tree, path), Ok(None))
+        };
+        let ignored = repo.ignored_among(strangers.iter().filter(is_untracked));
+        self.observe(survey, &ignored.iter().cloned().collect(), Some(&ignored))?;
+        Ok(ignored)
     }
 
     /// A survey that holds `head` and the rules in force, and watches no file yet.
@@ -109,7 +131,8 @@ impl Surveyor<'_> {
         let shows_all = index.is_some_and(|index| {
             !index.summary.hides_files && !index.files.keys().any(is_lost_attributes)
         });
-        let storage = match (settings.trusts_modes && shows_all, settings.converts_line_endings) {
+        let is_known = shows_all && settings.trusts_modes && !settings.has_attribute_tree;
+        let storage = match (is_known, settings.converts_line_endings) {
             (false, _) => Storage::Unknown,
             (true, true) => Storage::ConvertsLineEndings,
             (true, false) => Storage::Verbatim,

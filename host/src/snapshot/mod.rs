@@ -43,7 +43,7 @@ impl Snapshot {
         let root = Dir::open(&repo.worktree).cannot("open", &repo.worktree)?;
         let surveyor = Surveyor { project, root: &root, moment };
         let mut last = load(project);
-        // A shortcut that fails costs only time: git then surveys everything, and reports what is wrong.
+        // A shortcut that fails costs only time: a full survey follows, and reports what is wrong.
         let update = last.as_mut().and_then(|last| surveyor.update(last).ok());
         let survey = match (last, update) {
             (Some(survey), Some(Update::Unchanged)) => survey,

@@ -81,6 +81,17 @@ pub struct Surveyor<'a> {
     pub moment: SystemTime,
 }
 
+/// Where the working tree may differ from a survey.
+#[derive(Default)]
+pub struct Doubts {
+    /// Known differences.
+    pub edits: Edits,
+    /// Files whose stat data has moved.
+    pub touched: BTreeSet<BString>,
+    /// Paths at and below which anything may be.
+    pub questions: BTreeSet<BString>,
+}
+
 pub enum Update {
     Unchanged,
     Changed,
@@ -137,18 +148,14 @@ impl Surveyor<'_> {
         let staged = staged.into_iter().filter(|path| survey.watch.stamp(path).is_some());
         let touched: BTreeSet<_> = movement.touched.into_iter().chain(staged).collect();
 
-        self.settle(survey, touched, movement.renamed.into_iter().collect())?;
+        let questions = movement.renamed.into_iter().collect();
+        self.settle(survey, Doubts { touched, questions, ..Doubts::default() })?;
         Ok(Update::Changed)
     }
 
-    /// Reads the `touched` files again, and asks git about the `questions` and whatever else only it can tell.
-    pub fn settle(
-        &self,
-        survey: &mut Survey,
-        touched: BTreeSet<BString>,
-        mut questions: BTreeSet<BString>,
-    ) -> Result<()> {
-        let (repo, mut edits) = (&self.project.repo, Edits::new());
+    /// Reads the touched files again, and asks git about whatever only it can tell.
+    pub fn settle(&self, survey: &mut Survey, doubts: Doubts) -> Result<()> {
+        let (repo, Doubts { mut edits, touched, mut questions }) = (&self.project.repo, doubts);
         for path in touched {
             let old = repo.find(survey.tree, &path)?.filter(|entry| entry.mode.is_file());
             let Some((old, (content, mode, stat))) =

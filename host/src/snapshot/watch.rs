@@ -241,7 +241,8 @@ pub struct Walk<'a> {
 #[derive(Default)]
 pub struct Sightings {
     pub attributes: Vec<BString>,
-    /// If git has yet to look: those that the tree does not account for.
+    /// If git has yet to look: names that are new or of another kind than in the tree, and
+    /// directories that hold a repository or cannot be listed.
     pub strangers: Vec<BString>,
 }
 
@@ -286,6 +287,9 @@ impl Walk<'_> {
         let mut seen = Seen::default();
         let present = self.root.list(&path).ok();
         let is_listed = present.is_some();
+        seen.sightings
+            .strangers
+            .extend((!is_listed && self.ignored.is_none()).then(|| path.clone()));
         let mut stamp = Stamp::settled(stat.filter(|_| is_listed), self.moment);
         let mut entries: BTreeMap<_, _> =
             present.into_iter().flatten().map(|(name, stat)| (name, (Some(stat), None))).collect();
