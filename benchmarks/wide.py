@@ -46,6 +46,11 @@ def entry_points(repository: Repository, count: int) -> None:
     repository.write({f"{name}/index.js": f"// {name}\n" for name in names})
 
 
+def faulty_packages(repository: Repository, count: int) -> None:
+    repository.start(checks("src/*", hygiene={"plugin": "hygiene"}))
+    repository.write({f"src/p{n}/index.js": f"// {n} \n" for n in range(count)})
+
+
 def workspace(repository: Repository, count: int) -> None:
     """As `init` sets one up: the tests of each package depend on all the others."""
     test = {"command": "true", "parallel": True, "inputs": ["/**"]}
@@ -193,7 +198,9 @@ ROWS: dict[str, list[Case]] = {
     "findings": [
         ("`findings list`", FINDINGS, after_a_run("findings", "list", says="trailing", run_code=1))
     ],
-    "fix": [("`run --fix`", FINDINGS, fix)],
+    "fix": [
+        ("`run --fix`", it, fix) for it in (FINDINGS, replace(ENTRY_POINTS, build=faulty_packages))
+    ],
     "formats": [
         (f"`--format {name}`", FINDINGS, afresh("run", "--format", name, says=says, code=1))
         for name, says in FORMATS.items()

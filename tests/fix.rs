@@ -60,12 +60,30 @@ fn an_edit_to_a_file_that_had_not_changed_is_named() {
 fn every_file_that_a_command_writes_is_named_and_so_is_its_failure() {
     let world =
         World::new("entry_points: [{path: ., checks: [format: {command: 'true', fix: format}]}]");
-    world.program("format", "echo tidy >lib/c.txt; echo >lib/new.txt; rm src/b.txt; exit 3");
+    world.program(
+        "format",
+        "echo tidy >lib/c.txt; echo >lib/new.txt; rm src/b.txt; echo Status: Jammed; exit 3",
+    );
     world.append("src/a.txt", "more");
     world
         .gauntlet("run --fix")
         .says("[FIXED] check:.:format - lib/c.txt, lib/new.txt, src/b.txt\n")
-        .says("the fix of check:.:format failed: Exited with code 3");
+        .says("the fix of check:.:format failed: Exited with code 3")
+        .says("\n    Status: Jammed\n");
+}
+
+#[test]
+fn each_package_is_credited_with_its_own_fixes() {
+    let world = World::new(
+        "entry_points: [{path: src, checks: [hygiene: {plugin: hygiene}]},
+            {path: lib, checks: [format: {command: 'true', fix: 'echo tidy >c.txt'}]}]",
+    );
+    world.append("src/a.txt", "trailing ");
+    world.append("lib/c.txt", "more");
+    world
+        .gauntlet("run --fix")
+        .passes()
+        .says("[FIXED] check:src:hygiene - src/a.txt\n[FIXED] check:lib:format - lib/c.txt\n");
 }
 
 #[test]

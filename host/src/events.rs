@@ -16,6 +16,8 @@ pub enum Event<'a> {
     ConsoleLog(&'a File),
     /// A component is being compiled, which can take seconds.
     Compiling(&'a str),
+    /// The useful part of what a fix printed before it failed.
+    FixOutput(&'a str),
     /// `--fix` changed these files.
     Mended {
         job: &'a str,

@@ -117,6 +117,9 @@ impl Screen {
                     )
                 });
             }
+            Event::FixOutput(output) if !output.is_empty() => {
+                self.print(|_| text::indent(output, report::INDENT))
+            }
             Event::JobStarted(id) => self.start(id),
             Event::JobEnded { job, log_dir } => {
                 if let (Some(bar), Some(progress)) = (self.running.remove(&job.id), &self.progress)

@@ -12,6 +12,8 @@ use crate::events::Event;
 use crate::findings::Remedy;
 use crate::gates::{Answer, FileKind, Library, Request};
 use crate::git::Mode;
+use crate::logs::JobLog;
+use crate::snapshot::Snapshot;
 use crate::{files, unix};
 
 impl Session<'_> {
@@ -24,45 +26,68 @@ impl Session<'_> {
     ) -> Result<Outlook> {
         // No reviewer may be asked before the gates that look for secrets have had their say.
         let fixers = outlook.plan.to_run().filter(|(job, _)| !job.gate.grants.reviewers);
-        let ids: Vec<_> = fixers.map(|(job, _)| job.id.clone()).collect();
-        for id in ids {
-            let turn = outlook.plan.to_run().find(|(job, _)| job.id == id);
-            let Some((job, due)) = turn else { continue };
-            let stage = self.stage(&outlook, options, true);
-            let saved = stage.conversation.saved.get(&id).cloned();
-            let request = Arc::new(Request {
-                stage,
-                job: job.clone(),
-                due: due.clone(),
-                earlier: Vec::new(),
-                saved,
-                log: None,
-            });
-            let (mut mended, failure) = match job::ask(library, &request) {
-                Ok(answer) if answer.ran_programs => {
-                    let failure = answer.failure.clone();
+        let fixers: Vec<_> = fixers.map(|(job, _)| job.clone()).collect();
+        // Planning takes as long as there are jobs, so it waits until one of them needs it.
+        let (mut tree, mut unplanned) = (outlook.plan.to.tree, BTreeSet::<BString>::new());
+        for job in fixers {
+            if unplanned.iter().any(|path| job.covers(path)) {
+                outlook =
+                    Outlook::at(outlook.position, &self.project, &self.state, &options.selection)?;
+                tree = outlook.plan.to.tree;
+                unplanned.clear();
+            }
+            let Some(request) = self.request_fix(&job.id, &outlook, options)? else { continue };
+            let answer = job::ask(library, &request);
+            let may_have_written = answer.as_ref().map_or(true, |answer| answer.ran_programs);
+            let (mut mended, failure) = match answer {
+                Ok(mut answer) => {
+                    let failure = answer.failure.take().filter(|_| answer.ran_programs);
                     (apply(&request, answer)?, failure)
                 }
-                Ok(answer) => match apply(&request, answer)? {
-                    mended if mended.is_empty() => continue,
-                    mended => (mended, None),
-                },
                 Err(error) => (BTreeSet::new(), Some(error.cause)),
             };
             // A program may write to any file, not just those that it was handed.
-            let before = outlook.plan.to.tree;
-            outlook =
-                Outlook::at(outlook.position, &self.project, &self.state, &options.selection)?;
-            for change in self.project.repo.diff(before, outlook.plan.to.tree)? {
-                mended.extend(change.old_path.into_iter().chain([change.path]));
+            if may_have_written && outlook.snapshot.is_some() {
+                let before =
+                    std::mem::replace(&mut tree, Snapshot::take(&self.project)?.version.tree);
+                let written = self.project.repo.diff(before, tree)?.into_iter().map(|it| it.path);
+                mended.extend(written.filter(|path| !unplanned.contains(path)));
             }
             let files: Vec<_> = mended.iter().map(ToString::to_string).collect();
             if !files.is_empty() {
-                self.events.emit(Event::Mended { job: &id, files: &files });
+                self.events.emit(Event::Mended { job: &job.id, files: &files });
             }
-            self.events.notices(&failure.map(|cause| format!("the fix of {id} failed: {cause}")));
+            if let Some(cause) = failure {
+                self.events.notices([&format!("the fix of {} failed: {cause}", job.id)]);
+                self.events.emit(Event::FixOutput(&request.log.excerpt()));
+            }
+            unplanned.extend(mended);
         }
-        Ok(outlook)
+        if unplanned.is_empty() {
+            return Ok(outlook);
+        }
+        Outlook::at(outlook.position, &self.project, &self.state, &options.selection)
+    }
+
+    /// None if the job is no longer due.
+    fn request_fix(
+        &self,
+        id: &str,
+        outlook: &Outlook,
+        options: &Options,
+    ) -> Result<Option<Arc<Request>>> {
+        let Some((job, due)) = outlook.plan.to_run().find(|(job, _)| job.id == id) else {
+            return Ok(None);
+        };
+        let stage = self.stage(outlook, options, true);
+        Ok(Some(Arc::new(Request {
+            saved: stage.conversation.saved.get(id).cloned(),
+            stage,
+            job: job.clone(),
+            due: due.clone(),
+            earlier: Vec::new(),
+            log: JobLog::unnamed()?,
+        })))
     }
 }
 

@@ -101,8 +101,8 @@ impl Turn<'_> {
             result.parts.clear();
         }
         result.duration = began.elapsed();
-        if let Some(log) = request.as_ref().ok().and_then(|request| request.log.as_ref()) {
-            self.close_log(log, finished.failure.is_some(), result);
+        if let Ok(request) = &request {
+            self.close_log(&request.log, finished.failure.is_some(), result);
         }
         finished
     }
@@ -127,7 +127,7 @@ impl Turn<'_> {
             due: due.clone(),
             earlier: earlier.to_vec(),
             saved: self.saved.clone(),
-            log: Some(log),
+            log,
         }))
     }
 

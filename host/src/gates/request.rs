@@ -53,8 +53,7 @@ pub struct Request {
     /// Its earlier answers, with the agent's marks.
     pub earlier: Vec<Part>,
     pub saved: Option<String>,
-    /// None under `--fix`, whose output the run that follows makes moot.
-    pub log: Option<JobLog>,
+    pub log: JobLog,
 }
 
 /// One version of one path.
@@ -99,7 +98,7 @@ impl Request {
     }
 
     pub fn log(&self, line: &str) {
-        self.log.iter().for_each(|log| log.line(line));
+        self.log.line(line);
     }
 
     fn snapshot_of(&self, file: &File) -> Option<&Snapshot> {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 
 use super::LogDir;
-use crate::error::Result;
+use crate::error::{Cannot, Result};
 use crate::text;
 
 /// How much of the end of a log is searched for the useful part.
@@ -26,6 +26,12 @@ impl JobLog {
         let log = Self { file: logs.create_file(&name)?, name, start: header.len() as u64 };
         log.write(header.as_bytes());
         Ok(log)
+    }
+
+    /// A log that is gone once it is dropped.
+    pub fn unnamed() -> Result<Self> {
+        let file = tempfile::tempfile().cannot("write in", &std::env::temp_dir())?;
+        Ok(Self { file, name: String::new(), start: 0 })
     }
 
     /// A log is an aid: when the disk is full, saving the state is what reports it.

@@ -18,7 +18,7 @@ use crate::verdict::{JobResult, Outcome, Report, Status};
 const MAX_FINDINGS_SHOWN: usize = 50;
 const MAX_NOTES_SHOWN: usize = 20;
 const MAX_LINE_BYTES: usize = 2000;
-const INDENT: &str = "    ";
+pub const INDENT: &str = "    ";
 
 /// Whether text gets colour.
 #[derive(Clone, Copy)]

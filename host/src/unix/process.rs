@@ -46,15 +46,9 @@ pub struct Captured {
     pub stderr: Vec<u8>,
 }
 
-/// Runs a program with no input, appending its output to `log` if there is one.
-pub fn stream(
-    command: &mut Command,
-    log: Option<&File>,
-    until: Option<Instant>,
-) -> io::Result<Ending> {
-    let null = File::options().read(true).write(true).open("/dev/null")?;
-    let output = log.unwrap_or(&null);
-    supervise(command, [&null, output, output], until, None)
+/// Runs a program with no input, appending its output to `log`.
+pub fn stream(command: &mut Command, log: &File, until: Option<Instant>) -> io::Result<Ending> {
+    supervise(command, [&File::open("/dev/null")?, log, log], until, None)
 }
 
 /// Runs a program on `input`. It fails if either output passes `limit` bytes.
