@@ -1,5 +1,6 @@
 //! `--fix`: each job in turn mends what it can, on a snapshot that holds the work of those before it.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ impl Session<'_> {
         let fixers: Vec<_> = fixers.map(|(job, _)| job.clone()).collect();
         // Planning takes as long as there are jobs, so it waits until one of them needs it.
         let (mut tree, mut unplanned) = (outlook.plan.to.tree, BTreeSet::<BString>::new());
+        let mut protected = OnceCell::new();
         for job in fixers {
             if unplanned.iter().any(|path| job.covers(path)) {
                 outlook =
@@ -39,10 +41,13 @@ impl Session<'_> {
             let Some(request) = self.request_fix(&job.id, &outlook, options)? else { continue };
             let answer = job::ask(library, &request);
             let may_have_written = answer.as_ref().map_or(true, |answer| answer.ran_programs);
+            if may_have_written {
+                protected.take();
+            }
             let (mut mended, failure) = match answer {
                 Ok(mut answer) => {
                     let failure = answer.failure.take().filter(|_| answer.ran_programs);
-                    (apply(&request, answer)?, failure)
+                    (apply(&request, answer, &protected)?, failure)
                 }
                 Err(error) => (BTreeSet::new(), Some(error.cause)),
             };
@@ -93,15 +98,20 @@ impl Session<'_> {
 
 /// Applies suggestions, but not outside the scope, to a link, or to a file edited since the gate read it.
 /// Returns the files that it changed.
-fn apply(request: &Request, answer: Answer) -> Result<BTreeSet<BString>> {
+fn apply(
+    request: &Request,
+    answer: Answer,
+    protected: &OnceCell<Protected>,
+) -> Result<BTreeSet<BString>> {
     let mut by_file: BTreeMap<_, Vec<Remedy>> = BTreeMap::new();
     for (finding, _) in answer.findings.into_iter().filter(|(finding, _)| finding.remedy.exists()) {
         by_file.entry(finding.remedy.path.clone()).or_default().push(finding.remedy);
     }
     let (project, tree) = (&request.stage.project, request.stage.to.tree);
-    let (protected, mut mended) = (Protected::of(project), BTreeSet::new());
+    let mut mended = BTreeSet::new();
     for (path, remedies) in by_file {
         let on_disk = project.root.join(unix::path(&path));
+        let protected = protected.get_or_init(|| Protected::of(project));
         let is_plain = !path.split_str("/").any(|name| matches!(name, b"" | b"." | b".."));
         let is_allowed =
             is_plain && request.job.covers(&path) && !protected.covers(&path, &on_disk);
