@@ -103,7 +103,6 @@ impl<'a> History<'a> {
             Step::LoseState => {
                 world.sh("rm -rf gauntlet_logs");
                 self.model.passes.clear();
-                self.model.red.clear();
             }
             Step::SideRun(flag) => {
                 self.model.begin_run(world)?;

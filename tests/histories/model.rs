@@ -61,12 +61,14 @@ pub struct Undecided;
 pub struct Model {
     /// The pinned commit and its first parents, once gauntlet has run on the base branch.
     pin: Option<Vec<String>>,
+    /// The same of the last run's merge base, for the first run on the base branch to pin.
+    last_merge_base: Option<Vec<String>>,
     pub green_trees: BTreeSet<String>,
     /// What each job last passed.
     pub passes: BTreeMap<String, Question>,
     /// What sandboxed jobs have passed on any branch.
     pub shared_passes: Vec<Question>,
-    /// The jobs that have failed and are still due. They must pass for themselves.
+    /// The jobs that have failed and are still due, on whatever branch. They must pass for themselves.
     pub red: BTreeSet<String>,
     branch: String,
     /// The last run's commit, unless the base held it already.
@@ -92,9 +94,6 @@ impl Model {
             self.unmerged.as_deref().unwrap_or("nothing")
         )));
         let [head, branch, is_in_base, is_merged, tree] = facts.try_into().unwrap();
-        if branch != self.branch {
-            self.red.clear();
-        }
         if branch != self.branch || is_merged == "yes" {
             self.passes.clear();
         }
@@ -108,8 +107,15 @@ impl Model {
     }
 
     fn pinned(&mut self, world: &World, real: String) -> Result<Option<String>, Undecided> {
+        let lineage = || Some(words(world.sh(&format!("git rev-list --first-parent {real}"))));
+        if self.branch == "main" {
+            self.pin = self.pin.take().or(self.last_merge_base.take());
+        }
         let common = match &self.pin {
-            None if self.branch != "main" => return Ok(Some(real)),
+            None if self.branch != "main" => {
+                self.last_merge_base = lineage();
+                return Ok(Some(real));
+            }
             None => Some(real.clone()),
             Some(pin) => {
                 let kept = world.sh(&format!(
@@ -135,7 +141,7 @@ impl Model {
         if !unchecked.is_empty() {
             return Ok(common);
         }
-        self.pin = Some(words(world.sh(&format!("git rev-list --first-parent {real}"))));
+        self.pin = lineage();
         Ok(Some(real))
     }
 }
