@@ -73,6 +73,16 @@ fn every_file_that_a_command_writes_is_named_and_so_is_its_failure() {
 }
 
 #[test]
+fn a_fix_that_writes_a_file_back_as_it_was_costs_no_pass() {
+    let world = World::new(
+        "entry_points: [{path: ., checks: [format: {command: 'true', fix: 'sleep 0.03; touch src/a.txt'}]}]",
+    );
+    world.append("src/a.txt", "more");
+    world.gauntlet("run --fix").passes().lacks("stays due");
+    world.run().passes().lacks("[START]");
+}
+
+#[test]
 fn each_package_is_credited_with_its_own_fixes() {
     let world = World::new(
         "entry_points: [{path: src, checks: [hygiene: {plugin: hygiene}]},

@@ -68,9 +68,7 @@ impl Session<'_> {
             }
             unplanned.extend(mended);
         }
-        if unplanned.is_empty() {
-            return Ok(outlook);
-        }
+        // Even a file that was written back as it was must predate the snapshot that is checked.
         Outlook::at(outlook.position, &self.project, &self.state, &options.selection)
     }
 
