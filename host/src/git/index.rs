@@ -56,8 +56,9 @@ impl Index {
     pub fn read(repo: &Repo) -> Option<Self> {
         let (empty_blob, mut files) = (repo.blob_id(b"").ok()?, HashMap::new());
         let summary = IndexSummary::scan(repo, |record| {
-            let is_attributes = super::split(record.path).1 == b".gitattributes";
-            if super::below(&repo.prefix, record.path).is_none() && !is_attributes {
+            if super::below(&repo.prefix, record.path).is_none()
+                && !super::is_attributes(record.path)
+            {
                 return;
             }
             let id = Oid::from_bytes(record.id).ok().map(Id).filter(|_| record.is_plain);

@@ -238,6 +238,10 @@ pub fn below<'a>(directory: &[u8], path: &'a [u8]) -> Option<&'a [u8]> {
     }
 }
 
+pub fn is_attributes(path: &[u8]) -> bool {
+    split(path).1 == b".gitattributes"
+}
+
 /// The directories above a path from the top down, starting with the empty one, and then the path.
 pub fn lineage(path: &[u8]) -> impl Iterator<Item = &BStr> {
     let ends = [0].into_iter().chain(memchr::memchr_iter(b'/', path)).chain([path.len()]);

@@ -125,7 +125,7 @@ impl Surveyor<'_> {
     fn storage(&self, settings: &Settings, index: Option<&Index>) -> Storage {
         // git falls back on the index for an attributes file that the working tree has lost.
         let is_lost_attributes = |path: &BString| {
-            git::split(path).1 == b".gitattributes"
+            git::is_attributes(path)
                 && !matches!(self.root.stat(path), Some(Stat { kind: Type::File { .. }, .. }))
         };
         let shows_all = index.is_some_and(|index| {

@@ -88,11 +88,6 @@ impl Movement {
     }
 }
 
-fn with_slash(mut name: BString, stat: Stat) -> BString {
-    name.extend((stat.kind == Type::Directory).then_some(b'/'));
-    name
-}
-
 fn without_slash(name: &[u8]) -> &[u8] {
     name.strip_suffix(b"/").unwrap_or(name)
 }
@@ -199,12 +194,10 @@ fn check(root: &Dir, path: &BString, directory: &Directory, moment: SystemTime) 
         return movement;
     }
     if Stamp::of(stat) != directory.stamp {
-        let Ok(present) = root.list(path) else {
+        let Ok(present) = root.names(path) else {
             movement.renamed.push(path.clone());
             return movement;
         };
-        let present: BTreeSet<_> =
-            present.into_iter().map(|(name, stat)| with_slash(name, stat)).collect();
         let came = present.iter().filter(|name| directory.position(name).is_none());
         let unwatched = directory.iter().filter(|(_, stamp)| stamp.is_none()).map(|(name, _)| name);
         let went = unwatched.filter(|name| !present.contains(*name));
@@ -342,7 +335,7 @@ impl Walk<'_> {
             seen.nested.push((listed.path.into(), self.repo.nested_head(listed.path)));
             seen.sightings.strangers.extend(self.ignored.is_none().then(|| listed.path.into()));
         }
-        let is_attributes = name == b".gitattributes";
+        let is_attributes = git::is_attributes(name);
         seen.sightings.attributes.extend(is_attributes.then(|| path.clone()));
         let is_directory = stat.is_some_and(|stat| stat.kind == Type::Directory);
         let is_stranger = entry.is_none_or(|entry| entry.tree().is_some() != is_directory);
@@ -352,7 +345,7 @@ impl Walk<'_> {
         let stamp = match (stat, entry.map(|entry| entry.mode)) {
             (None, None) => return,
             (Some(stat), None | Some(Mode::Tree | Mode::Submodule)) if is_directory => {
-                listed.names.insert(with_slash(name.into(), stat), None);
+                listed.names.insert([name, b"/"].concat().into(), None);
                 if !is_foreign && !is_ignored() {
                     self.enter(listed, seen, path, stat, entry);
                 }

@@ -1,13 +1,14 @@
 //! Telling from stat data alone that a file has not been touched.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use bstr::BString;
-use rustix::fs::{AtFlags, FileType, Mode, OFlags};
+use rustix::fs::{AtFlags, DirEntry, FileType, Mode, OFlags};
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
@@ -131,22 +132,50 @@ impl Dir {
         rustix::fs::statat(&self.0, or_dot(path), AtFlags::SYMLINK_NOFOLLOW).ok().map(Stat::from)
     }
 
+    /// The names in a directory, with a slash after those of directories. Quicker than [`Self::list`].
+    pub fn names(&self, path: &[u8]) -> io::Result<BTreeSet<BString>> {
+        let names = self.read(path, |directory, entry| {
+            let kind = match entry.file_type() {
+                FileType::Unknown => FileType::from_raw_mode(stat_in(directory, entry)?.st_mode),
+                known => known,
+            };
+            let mut name = BString::from(entry.file_name().to_bytes());
+            name.extend(kind.is_dir().then_some(b'/'));
+            Ok(name)
+        });
+        names.map(BTreeSet::from_iter)
+    }
+
     /// The names in a directory with their stat data, in no order.
     pub fn list(&self, path: &[u8]) -> io::Result<Vec<(BString, Stat)>> {
+        self.read(path, |directory, entry| {
+            Ok((entry.file_name().to_bytes().into(), stat_in(directory, entry)?.into()))
+        })
+    }
+
+    /// Describes each entry of a directory, but for those that are gone by then.
+    fn read<T>(
+        &self,
+        path: &[u8],
+        describe: impl Fn(BorrowedFd, &DirEntry) -> Result<T, Errno>,
+    ) -> io::Result<Vec<T>> {
         let flags = Self::FLAGS | OFlags::DIRECTORY;
         let opened = rustix::fs::openat(&self.0, or_dot(path), flags, Mode::empty())?;
-        let (mut directory, mut listed) = (rustix::fs::Dir::new(opened)?, Vec::new());
+        let (mut directory, mut all) = (rustix::fs::Dir::new(opened)?, Vec::new());
         while let Some(entry) = directory.read().transpose()? {
-            let name = entry.file_name();
-            if name != c"." && name != c".." {
-                match rustix::fs::statat(directory.fd()?, name, AtFlags::SYMLINK_NOFOLLOW) {
+            if ![c".", c".."].contains(&entry.file_name()) {
+                match describe(directory.fd()?, &entry) {
                     Err(Errno::NOENT) => {}
-                    stat => listed.push((name.to_bytes().into(), stat?.into())),
+                    described => all.push(described?),
                 }
             }
         }
-        Ok(listed)
+        Ok(all)
     }
+}
+
+fn stat_in(directory: BorrowedFd, entry: &DirEntry) -> Result<rustix::fs::Stat, Errno> {
+    rustix::fs::statat(directory, entry.file_name(), AtFlags::SYMLINK_NOFOLLOW)
 }
 
 #[cfg(test)]
